@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.25)
+project(idlease VERSION 0.1.0 LANGUAGES CXX)
+
+option(IDLEASE_TESTS "Build the tests, the simulator and the benchmark" OFF)
+option(IDLEASE_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Designated initialisers leave fields to their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wconversion -Werror -Wno-missing-field-initializers)
+add_link_options(LINKER:--as-needed)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json program_options url)
+find_package(fmt REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_library(ZOOKEEPER_LIBRARY zookeeper_mt REQUIRED)
+
+# A library made of every source file in one directory.
+function(idlease_library name directory)
+  file(GLOB sources CONFIGURE_DEPENDS ${directory}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+function(idlease_program name directory)
+  add_executable(${name} ${directory}/main.cc)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+
+# A core links no shell, so it cannot do I/O or read a clock.
+idlease_library(common_core common/core Boost::json fmt::fmt OpenSSL::Crypto)
+idlease_library(allocator_core allocator/core common_core)
+idlease_library(agent_core agent/core common_core)
+
+idlease_library(common_shell common/shell
+  common_core Boost::program_options Boost::url spdlog::spdlog Threads::Threads)
+target_compile_definitions(common_shell PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_BEAST_SEPARATE_COMPILATION)
+set_source_files_properties(common/shell/program.cc PROPERTIES
+  COMPILE_DEFINITIONS IDLEASE_VERSION="${PROJECT_VERSION}")
+idlease_library(allocator_shell allocator/shell allocator_core common_shell SQLite::SQLite3 ${ZOOKEEPER_LIBRARY})
+idlease_library(agent_shell agent/shell agent_core common_shell)
+idlease_library(cli cli common_shell)
+
+idlease_program(idlease-allocator allocator/shell allocator_shell)
+idlease_program(idlease-agent agent/shell agent_shell)
+idlease_program(idlease cli cli)
+
+if(IDLEASE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(IDLEASE_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()

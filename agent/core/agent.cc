@@ -1,0 +1,218 @@
+#include "agent/core/agent.h"
+
+#include <algorithm>
+
+#include "common/core/text.h"
+
+namespace idlease {
+
+Agent::Agent(AgentConfig config, std::uint64_t seed)
+    : config_(std::move(config)),
+      surroundings_{config_.identity.datacenter, {}, Random(seed)},
+      allocator_(surroundings_.random.Index(config_.allocators)) {}
+
+Result<bool> Agent::Fill(Order& order, BootTime now) {
+  if (stage_ != Stage::kServing) return Fail(Code::kUnavailable, "the agent is stopping");
+  Entry* entry = Find(order.sequence);
+  if (entry == nullptr) {
+    if (directory_.RulesOut(order.sequence, order.received_at)) return NoSuchSequence(order.sequence);
+    directory_.LookUp(order.sequence);
+    return Wait(order, link_, now);
+  }
+  Supply& supply = *entry->supply;
+  if (supply.terms().state != SequenceState::kActive)
+    return CheckActive(supply.name(), supply.terms()).error();
+  Touch(*entry);
+  const Result<Filling> filling = supply.Fill(order, now);
+  if (!filling) return filling.error();
+  if (*filling == Filling::kEmpty) return Wait(order, entry->backoff, now);
+  order.short_since = kNever;
+  return *filling == Filling::kDone;
+}
+
+// A caller waits out a short failure. Once that has lasted as long as a caller would wait, none does.
+Result<bool> Agent::Wait(Order& order, const Backoff& backoff, BootTime now) const {
+  order.short_since = std::min(order.short_since, now);
+  order.retry_at = std::min({order.short_since, backoff.since(), link_.since()}) + kCallerDeadline;
+  if (now < order.retry_at) return false;
+  return Explain(order.sequence, backoff);
+}
+
+Error Agent::Explain(std::string_view name, const Backoff& backoff) const {
+  const std::optional<Error>& error = link_.error() ? link_.error() : backoff.error();
+  std::string cause = error ? error->message : "the allocator has not answered yet";
+  const IdClock& clock = surroundings_.clock;
+  if (!clock.IsSet() && clock.alarm() && (!error || error->code != Code::kClockSkew))
+    cause += "; also, " + clock.alarm()->message;
+  return Fail(Code::kUnavailable, "this agent has no lease for {}: {}", name, cause);
+}
+
+Agent::Entry* Agent::Find(std::string_view name) {
+  if (last_used_ != nullptr && last_used_->supply->name() == name) return last_used_;
+  const auto found = entries_.find(name);
+  return found == entries_.end() ? nullptr : last_used_ = &found->second;
+}
+
+void Agent::Touch(Entry& entry) {
+  if (!std::exchange(entry.touched, true)) touched_.push_back(&entry);
+}
+
+BootTime Agent::WakeAt(BootTime now) {
+  for (Entry* entry : touched_) {
+    entry->touched = false;
+    const BootTime due_at = entry->backoff.error() ? entry->backoff.retry_at() : entry->supply->DueAt(now);
+    if (due_at >= entry->due_at) continue;
+    agenda_.erase({entry->due_at, entry->supply->name()});
+    agenda_.emplace(entry->due_at = due_at, entry->supply->name());
+  }
+  touched_.clear();
+  if (in_flight_ || stage_ == Stage::kLeft) return kNever;
+  if (stage_ == Stage::kLeaving) return now;
+  const BootTime asks_at = directory_.HasLookups() ? now : agenda_.empty() ? kNever : agenda_.begin()->first;
+  return std::max(link_.retry_at(), std::min(report_at_, asks_at));
+}
+
+std::optional<Agent::Outgoing> Agent::Poll(Now now) {
+  if (WakeAt(now.boot) > now.boot) return std::nullopt;
+  const IdClock& clock = surroundings_.clock;
+  Exchange exchange{config_.identity, clock.IsSet() ? clock.Read(now.boot) : now.wall, changes_};
+  if (now.boot >= report_at_ && stage_ == Stage::kServing) exchange.report = MakeReport();
+  GatherAsks(exchange.asks, now.boot);
+  exchange.leaving = stage_ == Stage::kLeaving && exchange.asks.size() < kMaxAsks;
+  if (exchange.asks.empty() && !exchange.report && !exchange.leaving) return std::nullopt;
+  in_flight_ = {exchange.asks, now.boot, exchange.report.has_value(), exchange.leaving};
+  return Outgoing{allocator_, std::move(exchange)};
+}
+
+void Agent::GatherAsks(std::vector<Ask>& asks, BootTime now) {
+  for (const std::string& name : directory_.TakeLookups()) {
+    if (stage_ == Stage::kServing && !entries_.contains(name)) asks.push_back({name});
+  }
+  while (asks.size() < kMaxAsks && !agenda_.empty() && agenda_.begin()->first <= now) {
+    Entry& entry = entries_.find(agenda_.extract(agenda_.begin()).value().second)->second;
+    entry.due_at = kNever;
+    if (now < entry.backoff.retry_at()) {
+      Touch(entry);
+    } else if (std::optional<Ask> ask = entry.supply->NextAsk(now)) {
+      asks.push_back(*std::move(ask));
+    } else {
+      entry.backoff.Clear();
+      Touch(entry);
+    }
+  }
+}
+
+Report Agent::MakeReport() {
+  for (const std::string& name : config_.preload) {
+    if (!entries_.contains(name)) directory_.LookUp(name);
+  }
+  Report report;
+  report.holdings.reserve(entries_.size());
+  for (const auto& [name, entry] : entries_) report.holdings.push_back(entry.supply->Describe());
+  if (const std::optional<Error>& alarm = surroundings_.clock.alarm()) report.clock_alarm = alarm->message;
+  return report;
+}
+
+void Agent::OnReply(const Result<ExchangeReply>& reply, Now now) {
+  CHECK(in_flight_);
+  const InFlight sent = *std::exchange(in_flight_, std::nullopt);
+  for (const Ask& ask : sent.asks) {
+    if (Entry* entry = Find(ask.sequence)) Touch(*entry);
+  }
+  if (reply) surroundings_.clock.Observe(reply->time, sent.sent_at, now);
+
+  if (const std::optional<Error> failure = reply ? reply->stopped : reply.error()) {
+    NoteFailure(link_, *failure, sent.sent_at, now.boot);
+    allocator_ = (allocator_ + 1) % config_.allocators;
+    report_at_ = now.boot;  // So that the end of the outage is noticed, even with nothing to ask.
+    // Every allocator has had its turn, and the worker IDs will expire anyway.
+    if (stage_ == Stage::kLeaving && link_.retry_at() > now.boot) stage_ = Stage::kLeft;
+    return;
+  }
+  link_.Clear();
+  has_connected_ = true;
+  if (sent.leaving) stage_ = Stage::kLeft;
+  if (sent.reports) report_at_ = sent.sent_at + kReportInterval;
+  TakeAnswers(*reply, sent, now.boot);
+  if (reply->names) directory_.Learn(*reply->names, sent.sent_at);
+  if (reply->changes) {
+    // An operator's command may be waiting to hear that this agent has obeyed.
+    if (*reply->changes > changes_) report_at_ = now.boot;
+    changes_ = *reply->changes;
+  }
+}
+
+void Agent::TakeAnswers(const ExchangeReply& reply, const InFlight& sent, BootTime now) {
+  bool try_another = false;
+  for (std::size_t i = 0; i < reply.answers.size(); ++i) {
+    const Answer& answer = reply.answers[i];
+    const Ask* ask =
+        i < sent.asks.size() && sent.asks[i].sequence == answer.sequence ? &sent.asks[i] : nullptr;
+    Entry* entry = Find(answer.sequence);
+    if (entry == nullptr && (ask == nullptr || !answer.terms)) continue;
+    if (entry == nullptr) entry = &entries_[answer.sequence];
+
+    std::unique_ptr<Supply>& supply = entry->supply;
+    if (!supply ||
+        (answer.terms && answer.terms->version > supply->terms().version && !supply->Fits(*answer.terms))) {
+      supply = Supply::For(answer.sequence, *answer.terms, surroundings_);
+      if (stage_ != Stage::kServing) supply->Close();
+    }
+    const TermsVersion version = supply->terms().version;
+    const Result<void> accepted = supply->Accept(ask, answer, now);
+    // The terms explain these refusals, and callers hear of them from there.
+    const bool settled =
+        accepted.Is(Code::kExhausted) || accepted.Is(Code::kPaused) || accepted.Is(Code::kRetired);
+    if (accepted ? ask != nullptr : settled && supply->DueAt(now) > now) {
+      entry->backoff.Clear();
+    } else if (!accepted) {
+      NoteFailure(entry->backoff, accepted.error(), sent.sent_at, now);
+      try_another = true;
+    }
+    if (supply->terms().version != version) entry->backoff.Clear();
+    Touch(*entry);
+  }
+  if (try_another) allocator_ = (allocator_ + 1) % config_.allocators;
+}
+
+void Agent::NoteFailure(Backoff& backoff, const Error& error, BootTime sent_at, BootTime now) {
+  backoff.NoteFailure(error, sent_at, now, config_.allocators, surroundings_.random);
+}
+
+void Agent::Leave() {
+  if (stage_ == Stage::kServing) stage_ = has_connected_ ? Stage::kLeaving : Stage::kLeft;
+  link_.Clear();
+  for (auto& [name, entry] : entries_) {
+    entry.supply->Close();
+    entry.backoff.Clear();
+    Touch(entry);
+  }
+}
+
+Result<void> Agent::CheckReady(BootTime now) const {
+  if (!has_connected_) {
+    return Fail(Code::kUnavailable, "this agent has not been served by an allocator yet{}",
+                link_.error() ? ": " + link_.error()->message : "");
+  }
+  for (const std::string& name : config_.preload) {
+    const auto found = entries_.find(name);
+    if (found == entries_.end()) return NoSuchSequence(name);
+    TRY(CheckActive(name, found->second.supply->terms()));
+    if (!found->second.supply->CanServe(now)) return Explain(name, found->second.backoff);
+  }
+  return {};
+}
+
+std::vector<Problem> Agent::Problems() const {
+  std::vector<Problem> problems;
+  if (link_.error()) problems.push_back({"no_allocator", config_.identity.name, link_.error()->message});
+  if (const std::optional<Error>& alarm = surroundings_.clock.alarm()) {
+    problems.push_back({"clock_skew", config_.identity.name, alarm->message});
+  }
+  for (const auto& [name, entry] : entries_) {
+    if (entry.backoff.error()) problems.push_back({"no_lease", name, entry.backoff.error()->message});
+  }
+  return problems;
+}
+
+}  // namespace idlease

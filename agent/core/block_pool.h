@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "agent/core/order.h"
+#include "common/core/exchange.h"
+
+namespace idlease {
+
+// The leased IDs of one range sequence that are not yet issued. They leave in rising order.
+class BlockPool {
+ public:
+  explicit BlockPool(std::int64_t step) : step_(step) {}
+
+  // False, and the grant is dropped, if it starts below the end of one that was accepted before.
+  bool Accept(const BlockGrant& grant);
+  void DropBelow(std::int64_t floor);
+  void DropAll();
+
+  std::int64_t held() const { return held_; }
+
+  // From 1 to `most` IDs. The pool must not be empty.
+  Run Take(std::int64_t most);
+  // Drops the runs before the first that has `count` IDs. False, with nothing dropped, if none has.
+  bool SkipToRunOf(std::int64_t count);
+
+ private:
+  std::int64_t step_;
+  std::vector<Run> runs_;  // Few: neighbouring grants are joined, and each covers a share of the reserve.
+  std::int64_t held_ = 0;
+  std::int64_t accepted_through_ = -1;
+};
+
+}  // namespace idlease

@@ -1,0 +1,36 @@
+#include "agent/core/prefetch.h"
+
+#include <algorithm>
+
+#include "common/core/limits.h"
+
+namespace idlease {
+
+void Prefetch::Count(std::int64_t ids, BootTime now) {
+  if (now >= window_end_) {
+    const bool is_next = now < window_end_ + window_;
+    in_last_window_ = is_next ? in_window_ : 0;
+    in_window_ = 0;
+    window_end_ = (is_next ? window_end_ : now) + window_;
+  }
+  in_window_ += ids;
+  served_ += ids;
+}
+
+std::int64_t Prefetch::Wanted(const Stock& stock, BootTime now) {
+  Count(0, now);
+  // One more, since a window of a slow caller may have just missed an ID.
+  const auto per_reserve = static_cast<double>(std::max(in_window_, in_last_window_) + 1) * kWindows;
+  // Only an agent that has served much may hold much, so a crash wastes little.
+  const auto mark = [&](double times_reserve, double times_served) {
+    const double ids = std::min(times_reserve * per_reserve, times_served * static_cast<double>(served_));
+    const std::int64_t share = stock.remaining / kReserveShareDivisor;
+    return ids < static_cast<double>(share) ? static_cast<std::int64_t>(ids) : share;
+  };
+  // Half a reserve of serving earns a whole one, with a tenth to spare. Asking for more makes leases rare.
+  const std::int64_t low = std::max(mark(1.1, 2.25), stock.block_size - 1 - (stock.block_size - 1) / 10);
+  if (stock.held > low) return 0;
+  return std::max<std::int64_t>(mark(1.4, 3) - stock.held, 1);
+}
+
+}  // namespace idlease

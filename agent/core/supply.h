@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "agent/core/id_clock.h"
+#include "agent/core/order.h"
+#include "common/core/exchange.h"
+#include "common/core/random.h"
+
+namespace idlease {
+
+enum class Filling {
+  kDone,
+  kLater,  // It will get more at the order's `retry_at`.
+  kEmpty,  // It needs a lease.
+};
+
+// What the supplies of one agent share.
+struct Surroundings {
+  int datacenter = 0;
+  IdClock clock;
+  Random random;
+};
+
+// An agent's leases for one sequence: it issues IDs from them, and says what to ask for next.
+class Supply {
+ public:
+  static std::unique_ptr<Supply> For(std::string name, Terms terms, Surroundings& surroundings);
+  virtual ~Supply() = default;
+
+  // A refusal takes no ID, unless the order had waited with some already.
+  virtual Result<Filling> Fill(Order& order, BootTime now) = 0;
+  virtual bool CanServe(BootTime now) const = 0;
+
+  // When NextAsk may have something to ask.
+  virtual BootTime DueAt(BootTime now) = 0;
+  virtual std::optional<Ask> NextAsk(BootTime now) = 0;
+  // Takes an answer, with the ask that it is to, if any. Fails if the ask came to nothing.
+  Result<void> Accept(const Ask* ask, const Answer& answer, BootTime now);
+
+  // Gives up all leases and takes no more.
+  void Close();
+
+  // Whether `terms` still describe the same IDs. They do unless a lost sequence was created again.
+  virtual bool Fits(const Terms& terms) const = 0;
+  virtual Holding Describe() const = 0;
+
+  const std::string& name() const { return name_; }
+  const Terms& terms() const { return terms_; }
+
+ protected:
+  Supply(std::string name, Terms terms) : name_(std::move(name)), terms_(std::move(terms)) {}
+
+  bool IsActive() const { return !closed_ && terms_.state == SequenceState::kActive; }
+  Result<void> CheckIntegerFits(std::int64_t max) const;
+
+  // Called with `terms()` already up to date.
+  virtual Result<void> TakeGrant(const Ask* ask, const Answer& answer, bool terms_changed, BootTime now) = 0;
+  virtual void DropAll() = 0;
+
+ private:
+  std::string name_;
+  Terms terms_;
+  bool closed_ = false;
+};
+
+}  // namespace idlease

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "agent/core/agent.h"
+#include "common/shell/api_client.h"
+#include "common/shell/program.h"
+
+namespace idlease {
+
+// A caller whose order has to wait.
+class Waiter {
+ public:
+  virtual ~Waiter() = default;
+
+  // Tries the order again, and parks again if need be.
+  virtual void Resume() = 0;
+};
+
+// Carries out what the agent's core decides: sends its exchanges, and wakes the callers that wait.
+class Driver {
+ public:
+  Driver(EventLoop& loop, Agent& agent, ApiAccess access);
+
+  // Call this after giving the agent orders.
+  void Act(BootTime now);
+
+  // Those that got no IDs in their last turn are resumed first, so that no batch starves them.
+  void Park(std::shared_ptr<Waiter> waiter, BootTime retry_at, bool got_ids);
+  void ResumeWaiters();
+
+ private:
+  void OnReply(const Result<ExchangeReply>& reply);
+
+  Agent& agent_;
+  ApiClient client_;
+  Alarm poll_alarm_;
+  Alarm waiter_alarm_;
+  std::vector<std::shared_ptr<Waiter>> starved_;
+  std::vector<std::shared_ptr<Waiter>> fed_;
+  bool resuming_ = false;
+  ProblemLog problems_;
+  BootTime next_problem_check_;
+};
+
+}  // namespace idlease

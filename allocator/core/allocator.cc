@@ -1,0 +1,93 @@
+#include "allocator/core/allocator.h"
+
+#include <algorithm>
+
+#include "allocator/core/health.h"
+#include "common/core/crypto.h"
+
+namespace idlease {
+
+Allocator::Allocator(AllocatorConfig config, Store& store, WitnessDisk& disk, Testimony saved,
+                     Scheduler& scheduler, std::uint64_t seed)
+    : context_{std::move(config), store, scheduler, Random(seed), Witness(disk, std::move(saved))} {
+  store.OnConnectionChange([this] { Future<>(rest_).Set(); });
+  tasks_.Start(Watch());
+}
+
+Allocator::~Allocator() { context_.store.OnConnectionChange(nullptr); }
+
+Result<Token> Allocator::Authenticate(std::string_view token) const {
+  const RecordPtr cluster = context_.witness.Find(kClusterKey);
+  if (!cluster) return context_.gate.Check().error();
+  const std::string digest = Sha256(token);
+  for (const Token& known : cluster->As<Cluster>().tokens) {
+    if (SecretsEqual(known.sha256, digest)) return known;
+  }
+  return Fail(Code::kUnauthorized, "the allocator does not know this token; check --token-file");
+}
+
+std::vector<Problem> Allocator::Problems() const { return OwnProblems(context_); }
+
+Task<ExchangeReply> Allocator::Serve(Exchange exchange) {
+  co_await CheckExchange(exchange);
+  co_await fleet_.Hear(exchange);
+  co_return co_await leasing_.Serve(exchange);
+}
+
+Task<SequenceInfo> Allocator::Create(CreateSequence request, std::string by) {
+  co_await AwaitOpening();
+  co_return co_await sequences_.Create(request, by);
+}
+
+Task<SequenceChanged> Allocator::Change(ChangeSequence request, std::string by) {
+  co_await AwaitOpening();
+  co_return co_await sequences_.Change(request, by);
+}
+
+Task<Status> Allocator::Assess() { return AssessCluster(context_, catalog_, fleet_); }
+
+Task<AgentList> Allocator::Agents() {
+  Fleet::Survey survey = co_await fleet_.TakeSurvey();
+  co_return std::move(survey.list);
+}
+
+// Runs for the allocator's life. Whatever fails is tried again in the next round.
+Task<> Allocator::Watch() {
+  Gate& gate = context_.gate;
+  for (;;) {
+    const Result<Connection> before = context_.store.CurrentConnection();
+    if (gate.IsOpen()) {
+      std::ignore = co_await Attempt(Tend());
+    } else {
+      const Result<void> admitted = co_await Attempt(guard_.Admit());
+      if (!admitted && before && gate.IsOpening())
+        gate.Close(StoreState::kChecking, admitted.error().message);
+      if (admitted) std::ignore = co_await Attempt(fleet_.Publish(Problems()));
+    }
+    const Result<Connection> after = context_.store.CurrentConnection();
+    if (after && (!before || *before != *after)) continue;
+    rest_ = context_.Timer(gate.IsOpen() ? kBeatInterval : kRecheckInterval);
+    co_await rest_.Wait();
+  }
+}
+
+Task<> Allocator::Tend() {
+  if (context_.config.shared_store) co_await guard_.Beat();
+  co_await catalog_.Refresh();
+  const RecordMap swept = co_await catalog_.Sweep();
+  for (const auto& [key, record] : swept) ledgers_.Tidy(key);
+  co_await context_.witness.Sync();
+  co_await context_.gate.Check();
+  co_await fleet_.Publish(Problems());
+}
+
+// An operator's command may follow the allocator's start at once. Agents are never kept waiting, since they
+// can turn to another allocator.
+Task<> Allocator::AwaitOpening() {
+  const BootTime deadline = context_.Clocks().boot + kWitnessWait + kStoreTimeout;
+  while (context_.gate.IsOpening() && context_.Clocks().boot < deadline)
+    co_await context_.Timer(kMinBackoff).Wait();
+  co_await context_.gate.Check();
+}
+
+}  // namespace idlease

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "allocator/core/backups.h"
+#include "allocator/core/fleet.h"
+#include "allocator/core/guard.h"
+#include "allocator/core/history.h"
+#include "allocator/core/leasing.h"
+#include "allocator/core/recovery.h"
+#include "allocator/core/sequences.h"
+
+namespace idlease {
+
+// One allocator, whole but for its I/O: the store, the disk, the clocks and the seed are passed in.
+class Allocator {
+ public:
+  Allocator(AllocatorConfig config, Store& store, WitnessDisk& disk, Testimony saved, Scheduler& scheduler,
+            std::uint64_t seed);
+  ~Allocator();
+
+  // Tokens are checked against the witness, so they work while the store is down or wiped.
+  Result<Token> Authenticate(std::string_view token) const;
+  Result<void> Ready() const { return context_.gate.Check(); }
+  std::vector<Problem> Problems() const;
+
+  // Runs one of the tasks below, and calls `done` with its Result unless the allocator is destroyed first.
+  template <typename T, typename Done>
+  void Start(Task<T> task, Done done) {
+    tasks_.Start(std::move(task), std::move(done));
+  }
+
+  // These are for callers whom Authenticate has accepted. `by` is the name of their token.
+  Task<ExchangeReply> Serve(Exchange exchange);
+  Task<SequenceInfo> Create(CreateSequence request, std::string by);
+  Task<SequenceChanged> Change(ChangeSequence request, std::string by);
+  Task<Status> Assess();
+  Task<AgentList> Agents();
+  Sequences& sequences() { return sequences_; }
+  History& history() { return history_; }
+  Backups& backups() { return backups_; }
+  Recovery& recovery() { return recovery_; }
+
+ private:
+  Task<> Watch();
+  Task<> Tend();
+  Task<> AwaitOpening();
+
+  Context context_;
+  Catalog catalog_{context_};
+  Guard guard_{context_, catalog_};
+  Ledgers ledgers_{context_};
+  Leasing leasing_{context_, catalog_, ledgers_};
+  Sequences sequences_{context_, catalog_};
+  History history_{context_, catalog_};
+  Fleet fleet_{context_, catalog_};
+  Backups backups_{context_};
+  Recovery recovery_{context_};
+  Future<> rest_;
+  TaskGroup tasks_;
+};
+
+}  // namespace idlease

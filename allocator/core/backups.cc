@@ -1,0 +1,160 @@
+#include "allocator/core/backups.h"
+
+#include <algorithm>
+
+#include "allocator/core/recovery_plan.h"
+#include "allocator/core/sequence_rules.h"
+#include "allocator/core/witness.h"
+
+namespace idlease {
+namespace {
+
+bool IsSealed(const Record& record) { return record.freeze && record.freeze->final; }
+
+Error Sealed() {
+  return Fail(Code::kRefused,
+              "a final backup froze this cluster for good; restore into a new one, made by `init`");
+}
+
+// Makes a new cluster carry on for the backup's: agents' tokens and receipts stay good.
+void Adopt(Record& mine, const Record& theirs) {
+  Cluster& cluster = mine.As<Cluster>();
+  const Cluster& source = theirs.As<Cluster>();
+  if (cluster.receipt_key == source.receipt_key) return;
+  cluster.receipt_key = source.receipt_key;
+  for (const Token& token : source.tokens) {
+    if (std::ranges::count(cluster.tokens, token.sha256, &Token::sha256) == 0)
+      cluster.tokens.push_back(token);
+  }
+  cluster.events = source.events;
+}
+
+Record MergeCluster(const Record& mine, const Record& theirs) {
+  if (mine.cluster == theirs.cluster) return Merge(mine, theirs);
+  // Two clusters' revisions say nothing of which is later, so rank the target first.
+  Record target = mine;
+  Record source = theirs;
+  Adopt(target, theirs);
+  source.epoch = target.epoch = std::max(mine.epoch, theirs.epoch);
+  source.revision = target.revision;
+  return Merge(target, source);
+}
+
+}  // namespace
+
+Task<Backup> Backups::Take(bool final, std::string by) {
+  Backup backup{{context_.Clocks().wall, final}};
+  std::optional<Freeze> seal;
+  if (final) {
+    seal = co_await Seal(by);
+    backup.header.taken_at = seal->at;
+  }
+  // Each record is read before the pages that it has dropped its entries into, so none falls between them.
+  backup.records[kClusterKey] = co_await context_.records.Require(kClusterKey);
+  std::set<Key> sequences = co_await ListSequenceKeys(context_.store);
+  for (const std::string& name : context_.witness.SequenceNames()) sequences.insert(KeyOf<Sequence>(name));
+  co_await Copy(std::move(sequences), seal, backup);
+  co_await Copy(ListedWorkerKeys(backup.records), seal, backup);
+
+  std::vector<Key> pages;
+  for (const auto& [key, record] : backup.records) {
+    if (key == kClusterKey) continue;
+    const Ledger& ledger = record->ledger();
+    for (std::int64_t page = ledger.first_page; page < ledger.next_page; ++page)
+      pages.push_back(PageKey(key, page));
+  }
+  co_await ForEach(pages, [&](const Key& key) -> Task<> {
+    const RecordPtr page = co_await ReadRecord(context_.store, key);
+    if (page) backup.records[key] = page;
+  });
+  co_return backup;
+}
+
+Task<Freeze> Backups::Seal(const std::string& by) {
+  const RecordPtr before = co_await context_.records.Require(kClusterKey);
+  if (IsSealed(*before)) co_return *before->freeze;  // An earlier attempt got this far.
+  const Author author{by, context_.Clocks().wall};
+  const RecordPtr sealed = co_await context_.records.Update(kClusterKey, [&](Record& record) -> Result<void> {
+    TRY(context_.gate.Check());
+    if (!context_.records.alarms().empty()) return context_.records.alarms().begin()->second;
+    record.freeze = {record.epoch, author.now, "a final backup was taken", true};
+    author.Log(record.As<Cluster>().events, "backup", "--final");
+    return {};
+  });
+  co_return *sealed->freeze;
+}
+
+Task<> Backups::Copy(std::set<Key> keys, const std::optional<Freeze>& seal, Backup& backup) {
+  co_await ForEach(keys, [&](const Key& key) -> Task<> {
+    // Other allocators have yet to hear of the seal. Only a write to the record itself stops their grants.
+    if (seal) co_await MarkFrozen(context_.store, key, *seal);
+    const RecordPtr record = co_await context_.records.Require(key);
+    if (context_.witness.Contradicts(key, *record)) backup.header.final = false;
+    backup.records[key] = record;
+  });
+}
+
+Task<RestoreSummary> Backups::Load(Backup backup, bool apply, std::string by) {
+  if (!backup.records.contains(kClusterKey))
+    co_yield Fail(Code::kDamaged, "the backup has no cluster record");
+  const RecordPtr theirs = backup.records.extract(kClusterKey).mapped();
+  const auto is_sequence = [](const auto& record) { return Holds<Sequence>(record.first); };
+  const RestoreSummary summary{apply, backup.header.taken_at, backup.header.final,
+                               static_cast<int>(std::ranges::count_if(backup.records, is_sequence))};
+  co_await CheckTarget(*theirs, backup.header.final);
+  if (!apply) co_return summary;
+
+  const Author author{by, context_.Clocks().wall};
+  const RecordPtr witnessed = context_.witness.Find(kClusterKey);
+  const auto write_cluster = [&](bool finished) -> Task<> {
+    co_await Rewrite(context_.store, kClusterKey, [&](const Result<RecordPtr>& present) -> Result<RecordPtr> {
+      const RecordPtr stored = present && *present ? *present : witnessed;
+      if (stored->cluster != witnessed->cluster) return context_.gate.Check().error();
+      if (IsSealed(*stored)) return Sealed();
+      Record record = MergeCluster(Merge(*stored, *witnessed), *theirs);
+      ++record.revision;
+      Cluster& cluster = record.As<Cluster>();
+      if (finished)
+        author.Log(cluster.events, "restore", "a backup taken at " + FormatTime(backup.header.taken_at));
+      if (finished && backup.header.final && author.now - backup.header.taken_at <= kFinalBackupLife) {
+        // The backup holds all that its allocators granted, so a recovery need not miss their witnesses.
+        for (const Member& member : theirs->As<Cluster>().members) {
+          std::erase_if(cluster.members, [&](const Member& known) { return known.id == member.id; });
+        }
+        ++record.epoch;
+      }
+      record.freeze = {
+          record.epoch, author.now,
+          finished ? "a backup was restored" : "a restore has begun and has not ended; run it again"};
+      return Share(std::move(record));
+    });
+    co_await context_.records.Require(kClusterKey);
+  };
+
+  co_await write_cluster(false);
+  co_await ForEach(backup.records, [&](const auto& saved) -> Task<> {
+    co_await Rewrite(context_.store, saved.first, [&](const Result<RecordPtr>& present) {
+      Record record = *saved.second;
+      record.cluster = witnessed->cluster;
+      record.freeze.reset();
+      if (!present || !*present) return Share(std::move(record));
+      const bool adds = !Holds<Page>(saved.first) && WentBack(**present, record.progress(), WallTime());
+      return adds ? Share(Merge(**present, record)) : nullptr;
+    });
+  });
+  co_await write_cluster(true);
+  co_return summary;
+}
+
+Task<> Backups::CheckTarget(const Record& theirs, bool final) {
+  const RecordPtr mine = context_.witness.Find(kClusterKey);
+  if (IsSealed(*mine) || (final && mine->cluster == theirs.cluster)) co_yield Sealed();
+  if (mine->As<Cluster>().receipt_key == theirs.As<Cluster>().receipt_key) co_return;
+  const std::set<Key> stored = co_await ListSequenceKeys(context_.store);
+  if (stored.empty() && context_.witness.CountSequences() == 0) co_return;
+  co_yield Fail(
+      Code::kRefused,
+      "the backup is of another cluster, and this one has sequences of its own; restore into a new one");
+}
+
+}  // namespace idlease

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+
+#include "allocator/core/records.h"
+#include "common/core/random.h"
+
+namespace idlease {
+
+struct LedgerPolicy {
+  int page_size;
+  std::int64_t max_pages;  // For one record. With the page size, this bounds the ledger's size.
+};
+
+struct AllocatorConfig {
+  std::string address;
+  std::string version;
+  std::string store_kind;
+  bool shared_store = true;  // Whether other allocators can reach it. If not, there is nobody to beat for.
+  LedgerPolicy block_ledger{64, 16'384};
+  LedgerPolicy worker_ledger{16, 16};
+  Duration ledger_life = 400 * 24h;
+};
+
+// What the parts of an allocator share.
+struct Context {
+  AllocatorConfig config;
+  Store& store;
+  Scheduler& scheduler;
+  Random random;
+  Witness witness;
+  Gate gate{store};
+  Records records{store, witness, gate, scheduler};
+
+  Now Clocks() const { return scheduler.ReadClocks(); }
+  const std::string& Id() const { return witness.testimony().header.allocator; }
+
+  // A future that sets itself after `delay`, unless something sets it sooner.
+  Future<> Timer(std::chrono::microseconds delay) {
+    const Future<> timer;
+    scheduler.After(delay, [timer] { timer.Set(); });
+    return timer;
+  }
+};
+
+}  // namespace idlease

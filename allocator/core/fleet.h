@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "allocator/core/catalog.h"
+
+namespace idlease {
+
+// What the allocators have heard from agents. Each keeps its own in memory and publishes it now and then, so
+// that any of them can show the whole fleet.
+class Fleet {
+ public:
+  struct Survey {
+    AgentList list;
+    std::vector<Problem> problems;  // Those of the other allocators.
+  };
+
+  Fleet(Context& context, const Catalog& catalog) : context_(context), catalog_(catalog) {}
+
+  // Fails if kMaxAgents others are live.
+  Result<void> Hear(const Exchange& exchange);
+  // Writes this allocator's notes, if they have news or are getting old.
+  Task<> Publish(std::vector<Problem> problems);
+  // Gives this allocator's own view if the store does not answer.
+  Task<Survey> TakeSurvey();
+
+ private:
+  struct Heard {
+    AgentInfo info;
+    BootTime at;
+  };
+
+  Task<std::vector<RecordPtr>> ReadNotes();
+  Task<> Recall();
+  FleetNote OwnView() const;
+  void Forget(Duration silent_for);
+
+  Context& context_;
+  const Catalog& catalog_;
+  std::map<std::string, Heard> agents_;  // By instance.
+  bool recalled_ = false;
+  bool has_news_ = true;
+  FleetNote published_;  // Without its agents.
+  BootTime next_publish_;
+  BootTime next_eviction_;
+};
+
+}  // namespace idlease

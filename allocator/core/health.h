@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "allocator/core/fleet.h"
+
+namespace idlease {
+
+// What is wrong with this allocator or its store, as far as it knows without asking.
+std::vector<Problem> OwnProblems(const Context& context);
+
+// `idlease status`. It answers even while the store does not.
+Task<Status> AssessCluster(Context& context, Catalog& catalog, Fleet& fleet);
+
+}  // namespace idlease

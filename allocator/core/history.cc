@@ -1,0 +1,164 @@
+#include "allocator/core/history.h"
+
+#include <algorithm>
+
+#include "allocator/core/worker_pool.h"
+#include "common/core/text.h"
+
+namespace idlease {
+namespace {
+
+constexpr std::int64_t kDefaultListedLeases = 100;
+
+// The last of `entries` that starts at or below `value`. Null if all start above it.
+const LedgerEntry* LastFrom(const std::vector<LedgerEntry>& entries, std::int64_t value) {
+  const auto above = std::ranges::upper_bound(entries, value, {}, &LedgerEntry::first);
+  return above == entries.begin() ? nullptr : &*std::prev(above);
+}
+
+}  // namespace
+
+// A place in one record's ledger, which is read from its end.
+struct History::Cursor {
+  Cursor(Key owner, const Record& record, const Sequence& sequence)
+      : key(std::move(owner)),
+        entries(record.ledger().recent),
+        first_page(record.ledger().first_page),
+        next_page(record.ledger().next_page) {
+    const auto* worker = std::get_if<Worker>(&record.body);
+    if (worker == nullptr) return;
+    if (worker->holder) entries.push_back(*worker->holder);
+    const auto slot = static_cast<int>(ToInteger(key.substr(key.rfind('/') + 1)).value_or(0));
+    const Layout& layout = sequence.terms.settings.snowflake()->layout;
+    worker_id = {layout.DatacenterOf(slot), layout.WorkerOf(slot)};
+  }
+
+  LeaseInfo Describe(const LedgerEntry& entry) const {
+    LeaseInfo lease{SequenceOf(key), entry.agent, entry.host, entry.instance, entry.granted_at};
+    if (worker_id) {
+      std::tie(lease.datacenter, lease.worker) = *worker_id;
+      lease.from = FromUnixMillis(entry.first);
+      lease.until = FromUnixMillis(entry.last) + 1ms;
+    } else {
+      lease.first = entry.first;
+      lease.last = entry.last;
+    }
+    return lease;
+  }
+
+  // No entry still to come is newer than this.
+  WallTime Newest() const { return entries.empty() ? passed : entries.back().granted_at; }
+  bool AtEnd() const { return entries.empty() && next_page == first_page; }
+
+  Key key;
+  std::vector<LedgerEntry> entries;
+  std::int64_t first_page;
+  std::int64_t next_page;  // The pages before it are unread.
+  WallTime passed = kEndOfTime;
+  std::optional<std::pair<int, int>> worker_id;
+};
+
+Task<Provenance> History::Trace(Whois request) {
+  const RecordPtr record = co_await catalog_.ReadSequence(request.sequence);
+  const Sequence& sequence = record->As<Sequence>();
+  Provenance provenance{request.sequence, request.id};
+  if (const RangeSettings* range = sequence.terms.settings.range()) {
+    const bool is_id = request.id >= 0 && range->FirstAbove(request.id - 1) == request.id;
+    if (!is_id || request.id > sequence.leased_through) co_return provenance;
+    provenance.verdict = Verdict::kSkipped;
+    co_await Search(Cursor(KeyOf<Sequence>(request.sequence), *record, sequence), request.id, provenance);
+    co_return provenance;
+  }
+  const Layout& layout = sequence.terms.settings.snowflake()->layout;
+  const Result<SnowflakeParts> parts = layout.Decode(request.id);
+  if (!parts || sequence.FindListing(layout.Slot(parts->datacenter, parts->worker)) == nullptr)
+    co_return provenance;
+  const Key key = WorkerKey(request.sequence, layout.Slot(parts->datacenter, parts->worker));
+  const RecordPtr worker = co_await context_.records.Require(key);
+  co_await Search(Cursor(key, *worker, sequence), UnixMillis(parts->time), provenance);
+  co_return provenance;
+}
+
+Task<> History::Search(Cursor cursor, std::int64_t value, Provenance& provenance) {
+  // Bisect for the last page that starts at or below `value`. An absent page counts as an early one.
+  bool pruned = cursor.first_page > 0;
+  if (LastFrom(cursor.entries, value) == nullptr) {
+    for (std::int64_t low = cursor.first_page, high = cursor.next_page; low < high;) {
+      const std::int64_t middle = low + (high - low) / 2;
+      std::vector<LedgerEntry> entries = co_await ReadPage(cursor.key, middle);
+      if (!entries.empty() && entries.front().first > value) {
+        high = middle;
+      } else {
+        low = middle + 1;
+        pruned = entries.empty();
+        cursor.entries = std::move(entries);
+      }
+    }
+  }
+  const LedgerEntry* entry = LastFrom(cursor.entries, value);
+  if (entry == nullptr && pruned) provenance.verdict = Verdict::kPruned;
+  if (entry != nullptr && value <= entry->last) {
+    provenance.verdict = Verdict::kLeased;
+    provenance.lease = cursor.Describe(*entry);
+  }
+}
+
+Task<LeaseList> History::Leases(ListLeases request) {
+  const std::int64_t limit = request.limit.value_or(kDefaultListedLeases);
+  if (limit < 1 || limit > kMaxListedLeases) {
+    co_yield Fail(Code::kInvalid, "--limit {} is not from 1 to {}", limit, kMaxListedLeases);
+  }
+  RecordMap records = co_await catalog_.ReadSequences(request.sequence);
+  records.merge(co_await catalog_.ReadWorkers(records));
+  std::vector<Cursor> cursors;
+  for (const auto& [key, record] : records) {
+    Cursor cursor(key, *record, records.at(KeyOf<Sequence>(SequenceOf(key)))->As<Sequence>());
+    if (!cursor.AtEnd()) cursors.push_back(std::move(cursor));
+  }
+
+  // Merge the ledgers, newest first, reading a page only when its turn comes.
+  LeaseList list;
+  int pages_read = 0;
+  std::ranges::make_heap(cursors, {}, &Cursor::Newest);
+  while (!cursors.empty() && !list.truncated &&
+         cursors.front().Newest() >= request.since.value_or(WallTime())) {
+    std::ranges::pop_heap(cursors, {}, &Cursor::Newest);
+    Cursor& cursor = cursors.back();
+    if (cursor.entries.empty()) {
+      cursor.entries = co_await ReadPage(cursor.key, --cursor.next_page);
+      list.truncated = ++pages_read == kMaxScannedPages;
+    } else {
+      const LedgerEntry& entry = cursor.entries.back();
+      if (!request.agent || request.agent == entry.agent || request.agent == entry.instance) {
+        list.truncated = std::ssize(list.leases) == limit;
+        if (!list.truncated) list.leases.push_back(cursor.Describe(entry));
+      }
+      cursor.passed = entry.granted_at;
+      cursor.entries.pop_back();
+    }
+    if (cursor.AtEnd()) {
+      cursors.pop_back();
+    } else {
+      std::ranges::push_heap(cursors, {}, &Cursor::Newest);
+    }
+  }
+  co_return list;
+}
+
+Task<WorkerList> History::Workers(ListWorkers request) {
+  const RecordMap sequences = co_await catalog_.ReadSequences(request.sequence);
+  const Sequence& sequence = sequences.begin()->second->As<Sequence>();
+  if (sequence.terms.settings.snowflake() == nullptr) {
+    co_yield Fail(Code::kRefused, "{0} has no worker IDs; see `idlease lease list {0}`", request.sequence);
+  }
+  const RecordMap workers = co_await catalog_.ReadWorkers(sequences);
+  co_return DescribeWorkers(request.sequence, sequence, workers, context_.Clocks().wall);
+}
+
+// Empty if the page was pruned or lost.
+Task<std::vector<LedgerEntry>> History::ReadPage(const Key& owner, std::int64_t page) {
+  const RecordPtr record = co_await ReadRecord(context_.store, PageKey(owner, page));
+  co_return record ? record->As<Page>().entries : std::vector<LedgerEntry>();
+}
+
+}  // namespace idlease

@@ -1,0 +1,152 @@
+#include "allocator/core/leasing.h"
+
+#include <algorithm>
+
+#include "allocator/core/receipts.h"
+#include "common/core/text.h"
+
+namespace idlease {
+
+Result<void> CheckExchange(const Exchange& exchange) {
+  const AgentIdentity& agent = exchange.agent;
+  for (const std::string* label : {&agent.name, &agent.host, &agent.instance, &agent.version}) {
+    TRY(Within("agent", CheckLabel(*label)));
+  }
+  if (exchange.asks.size() > kMaxAsks)
+    return Fail(Code::kTooLarge, "an exchange has at most {} asks", kMaxAsks);
+  for (const Ask& ask : exchange.asks) {
+    TRY(CheckSequenceName(ask.sequence));
+    if ((ask.release_at && !ask.held) || ask.term == 0ms) {
+      return Fail(Code::kInvalid, "the ask for {} releases nothing, or has a term of 0s", ask.sequence);
+    }
+  }
+  return {};
+}
+
+Task<ExchangeReply> Leasing::Serve(const Exchange& exchange) {
+  for (const Ask& ask : exchange.asks) Examine(ask.receipt);
+  if (exchange.report) {
+    for (const Holding& holding : exchange.report->holdings) Examine(holding.receipt);
+  }
+
+  const auto is_unknown = [&](const Ask& ask) { return FindSequence(ask.sequence) == nullptr; };
+  Result<void> ready = context_.gate.Check();
+  if (ready && (exchange.changes > catalog_.changes() || std::ranges::any_of(exchange.asks, is_unknown))) {
+    ready = co_await Attempt(catalog_.Refresh());
+  }
+  ExchangeReply reply;
+  if (!ready) {
+    reply.stopped = ready.error();
+    reply.time = context_.Clocks().wall;
+    co_return reply;
+  }
+
+  reply.answers.resize(exchange.asks.size());
+  if (std::ranges::any_of(exchange.asks, is_unknown)) reply.names = context_.witness.SequenceNames();
+  co_await ForEach(exchange.asks, [&](const Ask& ask) -> Task<> {
+    Answer& answer = reply.answers[static_cast<std::size_t>(&ask - exchange.asks.data())];
+    answer.sequence = ask.sequence;
+    const Result<void> granted = co_await Attempt(Grant(exchange, ask, answer));
+    if (!granted) answer.error = granted.error();
+  });
+
+  // The terms are taken last, so that they are at least as new as `changes` says.
+  if (exchange.report) {
+    reply.changes = catalog_.changes();
+    for (const Holding& holding : exchange.report->holdings) {
+      const Sequence* sequence = FindSequence(holding.sequence);
+      if (sequence != nullptr && sequence->terms.version > holding.version)
+        reply.answers.push_back({holding.sequence});
+    }
+  }
+  for (Answer& answer : reply.answers) {
+    if (const Sequence* sequence = FindSequence(answer.sequence)) {
+      answer.terms = sequence->terms;
+      answer.leased_through = sequence->leased_through;
+    }
+  }
+  reply.time = context_.Clocks().wall;
+  co_return reply;
+}
+
+// Most news is of another allocator's grant. Reading the record shows that, or freezes the store.
+void Leasing::Examine(const std::optional<Receipt>& receipt) {
+  if (!receipt || !context_.witness.IsNews(receipt->record, receipt->progress)) return;
+  if (!IsGenuine(context_.witness.Find(kClusterKey)->As<Cluster>(), *receipt)) return;
+  context_.witness.NoteClaim(receipt->record, receipt->progress);
+  tasks_.Start(context_.records.Read(receipt->record));
+}
+
+Task<> Leasing::Grant(const Exchange& exchange, const Ask& ask, Answer& answer) {
+  const Key key = KeyOf<Sequence>(ask.sequence);
+  const RecordPtr copy = context_.witness.Find(key);
+  if (!copy) co_yield NoSuchSequence(ask.sequence);
+  if (ask.term || ask.held) co_await GrantWorker(exchange, ask, copy->As<Sequence>().terms, answer);
+  if (!ask.ids) co_return;
+
+  const auto lease = [&](Sequence& sequence) {
+    return LeaseBlocks(ask.sequence, sequence, *ask.ids, {exchange.agent, context_.Clocks().wall});
+  };
+  const Result<Confirmed<BlockGrant>> grant =
+      co_await Attempt(context_.records.Commit<BlockGrant, Sequence>(key, lease));
+  ledgers_.Tidy(key);  // Also after a refusal, which may be for want of room in the ledger.
+  Deliver(key, co_await grant, answer.block, answer);
+}
+
+Task<> Leasing::GrantWorker(const Exchange& exchange, const Ask& ask, const Terms& terms, Answer& answer) {
+  if (terms.settings.snowflake() == nullptr)
+    co_yield Fail(Code::kInvalid, "{} has no worker IDs", ask.sequence);
+  const Layout& layout = terms.settings.snowflake()->layout;
+  co_await CheckDatacenter(ask.sequence, layout, exchange.agent.datacenter);
+  const auto key_of = [&](int worker) {
+    return WorkerKey(ask.sequence, layout.Slot(exchange.agent.datacenter, worker));
+  };
+  if (ask.held) {
+    const int worker = ask.held->worker;
+    if (worker < 0 || worker >= layout.Workers()) co_yield LeaseLost(worker);
+    if (!context_.witness.Find(key_of(worker))) {
+      const RecordPtr record = co_await context_.records.Read(key_of(worker));
+      if (!record) co_yield LeaseLost(worker);
+    }
+  }
+  if (ask.release_at) {
+    const auto release = [&](Record& record) {
+      return ReleaseWorker(record.As<Worker>(), *ask.held, *ask.release_at);
+    };
+    co_await context_.records.Update(key_of(ask.held->worker), release);
+    co_return;
+  }
+
+  co_await CheckActive(ask.sequence, terms);
+  if (exchange.time >= layout.End()) co_yield Exhausted(ask.sequence, terms.settings);
+  const Duration term =
+      std::min({ask.term.value_or(0ms), 2 * terms.settings.reserve, kEndOfTime - exchange.time});
+  if (ask.held) {
+    const auto renew = [&](Worker& worker) { return RenewWorker(worker, *ask.held, exchange.time + term); };
+    const auto renewed =
+        co_await context_.records.Commit<WorkerGrant, Worker>(key_of(ask.held->worker), renew);
+    Deliver(key_of(ask.held->worker), renewed, answer.worker, answer);
+    co_return;
+  }
+
+  const Applicant applicant{exchange.agent, context_.Clocks().wall};
+  if (std::chrono::abs(exchange.time - applicant.now) > kClockTolerance)
+    co_yield ClockSkew(exchange.time, applicant.now);
+  const Confirmed<WorkerGrant> leased = co_await pool_.Lease(ask.sequence, exchange.time, term, applicant);
+  ledgers_.Tidy(key_of(leased.value.worker));
+  Deliver(key_of(leased.value.worker), leased, answer.worker, answer);
+}
+
+template <typename T>
+void Leasing::Deliver(const Key& key, const Confirmed<T>& grant, std::optional<T>& to, Answer& answer) {
+  to = grant.value;
+  answer.receipt =
+      SignReceipt(context_.witness.Find(kClusterKey)->As<Cluster>(), key, grant.record->progress());
+}
+
+const Sequence* Leasing::FindSequence(std::string_view name) const {
+  const RecordPtr copy = context_.witness.Find(KeyOf<Sequence>(name));
+  return copy ? &copy->As<Sequence>() : nullptr;
+}
+
+}  // namespace idlease

@@ -1,0 +1,50 @@
+#include "allocator/core/record.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace idlease {
+
+const Listing* Sequence::FindListing(int slot) const {
+  const auto found = std::ranges::lower_bound(workers, slot, {}, &Listing::slot);
+  return found != workers.end() && found->slot == slot ? &*found : nullptr;
+}
+
+void Sequence::AddListing(const Listing& listing) {
+  if (FindListing(listing.slot) != nullptr) return;
+  workers.insert(std::ranges::lower_bound(workers, listing.slot, {}, &Listing::slot), listing);
+}
+
+Progress Record::progress() const {
+  Progress progress{epoch, revision, 0};
+  if (const auto* sequence = std::get_if<Sequence>(&body)) progress.bound = sequence->leased_through;
+  if (const auto* worker = std::get_if<Worker>(&body)) progress.bound = UnixMillis(worker->ceiling);
+  return progress;
+}
+
+void Record::RaiseBound(std::int64_t bound) {
+  if (bound <= progress().bound) return;
+  if (auto* sequence = std::get_if<Sequence>(&body)) sequence->leased_through = bound;
+  if (auto* worker = std::get_if<Worker>(&body)) worker->ceiling = FromUnixMillis(bound);
+}
+
+const Ledger& Record::ledger() const {
+  return std::holds_alternative<Worker>(body) ? As<Worker>().ledger : As<Sequence>().ledger;
+}
+
+Ledger& Record::ledger() { return const_cast<Ledger&>(std::as_const(*this).ledger()); }
+
+Key WorkerKey(std::string_view sequence, int slot) {
+  return fmt::format("{}/{}/{}", Worker::kDirectory, sequence, slot);
+}
+
+Key PageKey(const Key& owner, std::int64_t page) {
+  return fmt::format("{}/{}/{}", Page::kDirectory, owner, page);
+}
+
+std::string SequenceOf(std::string_view key) {
+  key.remove_prefix(key.find('/') + 1);
+  return std::string(key.substr(0, key.find('/')));
+}
+
+}  // namespace idlease

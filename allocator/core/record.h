@@ -1,0 +1,192 @@
+// What the store holds. These structs are a stored format: see record_format.h before changing one.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/core/admin.h"
+
+namespace idlease {
+
+// One grant: an interval of a counter, or of Unix milliseconds, with both ends included.
+struct LedgerEntry {
+  std::string agent;
+  std::string host;
+  std::string instance;
+  WallTime granted_at;
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+};
+BOOST_DESCRIBE_STRUCT(LedgerEntry, (), (agent, host, instance, granted_at, first, last))
+
+// A record's grants, in rising order. Page k holds entries k * page_size onward, so two allocators that copy
+// it at once write the same bytes.
+struct Ledger {
+  int page_size = 1;
+  std::int64_t first_page = 0;  // Earlier pages were pruned.
+  std::int64_t next_page = 0;
+  std::vector<LedgerEntry> recent;  // Those not yet in a page.
+};
+BOOST_DESCRIBE_STRUCT(Ledger, (), (page_size, first_page, next_page, recent))
+
+struct Token {
+  std::string name;
+  Role role = Role::kViewer;
+  std::string sha256;
+};
+BOOST_DESCRIBE_STRUCT(Token, (), (name, role, sha256))
+
+// An allocator that has served, and so may be the only witness of some grant.
+struct Member {
+  std::string id;
+  std::string address;
+};
+BOOST_DESCRIBE_STRUCT(Member, (), (id, address))
+
+struct Cluster {
+  static constexpr std::string_view kDirectory = "cluster";
+
+  std::string receipt_key;
+  std::vector<Token> tokens;
+  std::int64_t beat = 0;
+  std::vector<Member> members;              // The last to beat comes last.
+  std::int64_t changes = 0;                 // How often a sequence was created or changed.
+  std::vector<std::string> recent_changes;  // The names, newest last.
+  WallTime workers_from;  // A recovery could not rule out a worker grant that ends as late as this.
+  std::vector<Event> events;
+};
+BOOST_DESCRIBE_STRUCT(Cluster, (),
+                      (receipt_key, tokens, beat, members, changes, recent_changes, workers_from, events))
+
+// A worker record that has been put to use. If it vanishes, or has another birth, its ceiling was lost.
+struct Listing {
+  int slot = 0;
+  int birth = 0;
+};
+BOOST_DESCRIBE_STRUCT(Listing, (), (slot, birth))
+
+struct Sequence {
+  static constexpr std::string_view kDirectory = "sequences";
+
+  Terms terms;
+  Settings created_with;
+  WallTime created_at;
+  bool block_size_chosen = false;    // By the user. Otherwise it follows what remains.
+  std::int64_t leased_through = -1;  // The counter. It never falls.
+  Ledger ledger;
+  std::vector<Listing> workers;  // In order of slot.
+  std::vector<Event> events;
+
+  const Listing* FindListing(int slot) const;
+  // Does nothing if the slot is listed already.
+  void AddListing(const Listing& listing);
+};
+BOOST_DESCRIBE_STRUCT(Sequence, (),
+                      (terms, created_with, created_at, block_size_chosen, leased_through, ledger, workers,
+                       events))
+
+struct Worker {
+  static constexpr std::string_view kDirectory = "workers";
+
+  int birth = 0;     // Random.
+  WallTime ceiling;  // No tick that starts at or after it has been stamped.
+  std::optional<std::string> token;
+  std::optional<LedgerEntry> holder;  // The latest grant, which renewals and a release still change.
+  Ledger ledger;
+};
+BOOST_DESCRIBE_STRUCT(Worker, (), (birth, ceiling, token, holder, ledger))
+
+// Says that a sequence exists, so that one whose record was deleted is not created afresh.
+struct NameTag {
+  static constexpr std::string_view kDirectory = "names";
+};
+BOOST_DESCRIBE_STRUCT(NameTag, (), ())
+
+struct Page {
+  static constexpr std::string_view kDirectory = "ledger";
+
+  std::vector<LedgerEntry> entries;
+};
+BOOST_DESCRIBE_STRUCT(Page, (), (entries))
+
+// What one allocator has heard from agents. It takes no part in uniqueness.
+struct FleetNote {
+  static constexpr std::string_view kDirectory = "fleet";
+
+  AllocatorInfo allocator;
+  std::vector<AgentInfo> agents;
+  std::vector<Problem> problems;
+};
+BOOST_DESCRIBE_STRUCT(FleetNote, (), (allocator, agents, problems))
+
+// Stops leasing until a recovery starts a later epoch.
+struct Freeze {
+  std::int64_t epoch = 0;
+  WallTime at;
+  std::string reason;
+  bool final = false;  // No recovery undoes it.
+};
+BOOST_DESCRIBE_STRUCT(Freeze, (), (epoch, at, reason, final))
+
+struct Record {
+  using Body = std::variant<Cluster, Sequence, Worker, NameTag, Page, FleetNote>;
+
+  std::string cluster;
+  std::int64_t epoch = 0;
+  std::int64_t revision = 0;
+  std::optional<Freeze> freeze;
+  Body body;
+
+  template <typename T>
+  const T& As() const {
+    return std::get<T>(body);
+  }
+  template <typename T>
+  T& As() {
+    return std::get<T>(body);
+  }
+
+  Progress progress() const;
+  // Raises the counter or the ceiling to at least `bound`.
+  void RaiseBound(std::int64_t bound);
+  // Of a sequence or a worker ID.
+  const Ledger& ledger() const;
+  Ledger& ledger();
+};
+BOOST_DESCRIBE_STRUCT(Record, (), (cluster, epoch, revision, freeze, body))
+
+// A path in the store. Its first part is the kDirectory of the body.
+using Key = std::string;
+using RecordPtr = std::shared_ptr<const Record>;
+using RecordMap = std::map<Key, RecordPtr, std::less<>>;
+
+inline RecordPtr Share(Record record) { return std::make_shared<const Record>(std::move(record)); }
+
+inline const Key kClusterKey(Cluster::kDirectory);
+
+template <typename Body>
+Key KeyOf(std::string_view name) {
+  return fmt::format("{}/{}", Body::kDirectory, name);
+}
+Key WorkerKey(std::string_view sequence, int slot);
+Key PageKey(const Key& owner, std::int64_t page);
+
+template <typename Body>
+bool Holds(std::string_view key) {
+  return key.substr(0, key.find('/')) == Body::kDirectory;
+}
+// The sequence that the key of a sequence or a worker ID belongs to.
+std::string SequenceOf(std::string_view key);
+
+// Appends to a list that keeps only its newest `limit` elements.
+template <typename T>
+void Remember(std::vector<T>& list, T element, std::size_t limit) {
+  list.push_back(std::move(element));
+  if (list.size() > limit) list.erase(list.begin());
+}
+
+}  // namespace idlease

@@ -1,0 +1,118 @@
+#include "allocator/core/recovery.h"
+
+#include "allocator/core/catalog.h"
+#include "allocator/core/sequence_rules.h"
+#include "common/core/text.h"
+
+namespace idlease {
+namespace {
+
+std::string Summarise(const Repair& repair, const Margins& margins) {
+  std::string text =
+      fmt::format("epoch {}, {} moved", repair.epoch, Count(repair.plan.counters.size(), "counter"));
+  if (margins.margin) text += fmt::format(", margin {}", *margins.margin);
+  if (!margins.floors.empty()) text += ", " + Count(margins.floors.size(), "floor");
+  return fmt::format("{}; {}", text, repair.plan.evidence.front());
+}
+
+Task<> ReadInto(StoreSurvey& survey, Store& store, std::set<Key> keys) {
+  co_await ForEach(keys, [&](const Key& key) -> Task<> {
+    if (survey.records.contains(key)) co_return;
+    const Result<RecordPtr> record = co_await Attempt(ReadRecord(store, key));
+    if (record.Is(Code::kDamaged)) {
+      survey.damaged.insert(key);
+      co_return;
+    }
+    const RecordPtr found = co_await record;
+    if (found) survey.records[key] = found;
+  });
+}
+
+}  // namespace
+
+Task<Testimony> Recovery::Testify() {
+  co_await context_.records.Settle();
+  co_return context_.witness.testimony();
+}
+
+Task<RecoveryPlan> Recovery::Run(std::vector<Testimony> witnesses, Margins margins, bool apply,
+                                 std::string by) {
+  witnesses.insert(witnesses.begin(), co_await Testify());
+  const StoreSurvey survey = co_await SurveyStore(witnesses);
+  Repair repair = co_await PlanRepair(survey, witnesses, margins, context_.Clocks().wall);
+  RecoveryPlan& plan = repair.plan;
+  const Result<void> serving = context_.gate.Check();
+  if (!plan.needed && serving.Is(Code::kUnavailable)) co_yield serving.error();
+  if (!plan.needed && !serving) plan.evidence.push_back(serving.error().message);
+  if (plan.evidence.empty()) co_return RecoveryPlan();
+  plan.needed = true;
+  if (!apply) co_return plan;
+  if (plan.obstacle) co_yield *plan.obstacle;
+  co_await Apply(repair, by, Summarise(repair, margins));
+  plan.applied = true;
+  co_return plan;
+}
+
+Task<StoreSurvey> Recovery::SurveyStore(const std::vector<Testimony>& witnesses) {
+  StoreSurvey survey;
+  survey.sequences = co_await ListSequenceKeys(context_.store);
+  std::set<Key> keys = survey.sequences;
+  for (const Testimony& witness : witnesses) {
+    for (const auto& [key, copy] : witness.records) keys.insert(key);
+    for (const auto& [key, claim] : witness.header.claims) keys.insert(key);
+    keys.merge(ListedWorkerKeys(witness.records));
+  }
+  co_await ReadInto(survey, context_.store, std::move(keys));
+  co_await ReadInto(survey, context_.store, ListedWorkerKeys(survey.records));
+  co_return survey;
+}
+
+Task<> Recovery::Apply(const Repair& repair, const std::string& by, std::string detail) {
+  Store& store = context_.store;
+  const Connection connection = co_await store.CurrentConnection();
+  const Author author{by, context_.Clocks().wall};
+  const Record& cluster = repair.records.at(kClusterKey);
+  const auto readable = [](const Result<RecordPtr>& present) { return present ? *present : nullptr; };
+  // The plan holds only for the store that was surveyed, and only until another recovery ends.
+  const auto check_cluster = [&](const RecordPtr& present) -> Result<void> {
+    const bool overtaken =
+        present && (present->epoch >= repair.epoch || (present->freeze && present->freeze->final));
+    if (TRY(store.CurrentConnection()) == connection && !overtaken) return {};
+    return Fail(Code::kUnavailable,
+                "the store changed during the recovery; see `idlease status`, and run it again");
+  };
+
+  co_await Rewrite(store, kClusterKey, [&](const Result<RecordPtr>& present) -> Result<RecordPtr> {
+    TRY(check_cluster(readable(present)));
+    if (readable(present) && (*present)->freeze) return nullptr;
+    Record frozen = readable(present) ? **present : *context_.witness.Find(kClusterKey);
+    frozen.freeze = {frozen.epoch, author.now, "a recovery has begun, and has not ended"};
+    return Share(std::move(frozen));
+  });
+
+  co_await ForEach(repair.records, [&](const auto& planned) -> Task<> {
+    const Key& key = planned.first;
+    if (key == kClusterKey) co_return;
+    co_await Rewrite(store, key, [&](const Result<RecordPtr>& present) {
+      return Share(Mend(planned.second, readable(present), repair.epoch));
+    });
+    if (!Holds<Sequence>(key)) co_return;
+    const RecordPtr tag = context_.records.Stamp(NameTag());
+    co_await WriteIfAbsent(store, KeyOf<NameTag>(SequenceOf(key)), tag);
+  });
+  for (const std::string& name : repair.plan.lost) co_await store.Remove(KeyOf<NameTag>(name));
+
+  co_await Rewrite(store, kClusterKey, [&](const Result<RecordPtr>& present) -> Result<RecordPtr> {
+    TRY(check_cluster(readable(present)));
+    Record record = Mend(cluster, readable(present), repair.epoch);
+    Cluster& body = record.As<Cluster>();
+    body.members = cluster.As<Cluster>().members;  // The others' grants are now accounted for.
+    author.Log(body.events, "recover", detail);
+    context_.witness.NoteBeat(body.beat);
+    TRY(context_.witness.Sync());
+    return Share(std::move(record));
+  });
+  context_.gate.Close(StoreState::kChecking, "");
+}
+
+}  // namespace idlease

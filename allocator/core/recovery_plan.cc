@@ -1,0 +1,238 @@
+#include "allocator/core/recovery_plan.h"
+
+#include <algorithm>
+
+#include "allocator/core/witness.h"
+#include "common/core/text.h"
+
+namespace idlease {
+namespace {
+
+void MergeCluster(Cluster& cluster, const Cluster& other, bool same_epoch) {
+  cluster.beat = std::max(cluster.beat, other.beat);
+  cluster.changes = std::max(cluster.changes, other.changes);
+  cluster.workers_from = std::max(cluster.workers_from, other.workers_from);
+  if (!same_epoch) return;  // The recovery between them accounted for the earlier members.
+  for (const Member& member : other.members) {
+    if (std::ranges::count(cluster.members, member.id, &Member::id) == 0) cluster.members.push_back(member);
+  }
+}
+
+class Planner {
+ public:
+  Planner(const StoreSurvey& store, const std::vector<Testimony>& witnesses, WallTime now)
+      : store_(store), witnesses_(witnesses), now_(now) {}
+
+  Result<Repair> Plan(const Margins& margins) && {
+    for (const Testimony& witness : witnesses_) TRY(Gather(witness.records));
+    TRY(Gather(store_.records));
+    for (const Testimony& witness : witnesses_) {
+      for (const auto& [key, claim] : witness.header.claims) WeighClaim(key, claim);
+    }
+    FindEvidence();
+    FindMissingWitnesses();
+    MatchWorkersToListings();
+    if (!plan_.doubts.empty()) HoldBackWorkers();
+    TRY(MoveCounters(margins));
+    plan_.needed = !plan_.evidence.empty();
+    return std::move(repair_);
+  }
+
+ private:
+  Cluster& TheCluster() { return records_.at(kClusterKey).As<Cluster>(); }
+
+  Result<void> Gather(const RecordMap& copies) {
+    for (const auto& [key, copy] : copies) {
+      if (!records_.empty() && copy->cluster != records_.begin()->second.cluster) {
+        return Fail(Code::kRefused,
+                    "{} is of cluster {}, not {}: these allocators and this store do not belong together",
+                    key, copy->cluster, records_.begin()->second.cluster);
+      }
+      if (copy->freeze && copy->freeze->final) {
+        return Fail(Code::kRefused,
+                    "a final backup froze this cluster for good; restore that backup into a new one");
+      }
+      repair_.epoch = std::max(repair_.epoch, copy->epoch + 1);
+      const auto [known, is_first] = records_.try_emplace(key, *copy);
+      if (!is_first) known->second = Merge(known->second, *copy);
+    }
+    return {};
+  }
+
+  // A receipt that is ahead of every copy shows that the witnesses missed a grant, and so perhaps others.
+  void WeighClaim(const Key& key, const Progress& claim) {
+    repair_.epoch = std::max(repair_.epoch, claim.epoch + 1);
+    const auto known = records_.find(key);
+    WallTime& workers_from = TheCluster().workers_from;
+    const bool written_off = Holds<Worker>(key) && claim.epoch < records_.at(kClusterKey).epoch &&
+                             claim.bound <= UnixMillis(workers_from);
+    const bool unwitnessed =
+        known == records_.end() ? !written_off : WentBack(known->second, claim, workers_from);
+    if (known != records_.end()) known->second.RaiseBound(claim.bound);
+    if (!unwitnessed) return;
+    if (Holds<Worker>(key)) workers_from = std::max(workers_from, FromUnixMillis(claim.bound));
+    if (Holds<Sequence>(key) && known == records_.end()) lost_.insert(key);
+    const std::string finding =
+        fmt::format("an agent has a receipt for revision {} of {}", claim.revision, key);
+    plan_.evidence.push_back(finding);
+    plan_.doubts.push_back(finding + ", which no witness saw");
+  }
+
+  void FindEvidence() {
+    for (const auto& [key, record] : records_) {
+      const auto stored = store_.records.find(key);
+      if (stored == store_.records.end()) {
+        if (!store_.damaged.contains(key)) plan_.evidence.push_back(fmt::format("{} is missing", key));
+      } else if (WentBack(*stored->second, record.progress(), TheCluster().workers_from)) {
+        plan_.evidence.push_back(fmt::format("{} is at revision {} in the store, and {} was witnessed", key,
+                                             stored->second->revision, record.revision));
+      }
+    }
+    for (const Key& key : store_.damaged) plan_.evidence.push_back(fmt::format("{} is damaged", key));
+    for (const Key& key : store_.sequences) {
+      if (!records_.contains(key)) lost_.insert(key);
+    }
+    for (const Key& key : lost_) {
+      plan_.evidence.push_back(fmt::format("no copy of {} is left", key));
+      plan_.lost.push_back(SequenceOf(key));
+      if (store_.damaged.contains(key)) {
+        plan_.obstacle = Fail(Code::kRefused,
+                              "{} is damaged, and no witness here has a copy. Add an --allocator that has, "
+                              "restore a backup, or note its counter and delete it by hand",
+                              key);
+      }
+    }
+    if (const auto stored = store_.records.find(kClusterKey); stored != store_.records.end()) {
+      if (const auto& freeze = stored->second->freeze)
+        plan_.evidence.insert(plan_.evidence.begin(), freeze->reason);
+    }
+  }
+
+  void FindMissingWitnesses() {
+    std::erase_if(TheCluster().members, [&](const Member& member) {
+      const auto is_member = [&](const Testimony& witness) { return witness.header.allocator == member.id; };
+      if (std::ranges::any_of(witnesses_, is_member)) return false;
+      plan_.doubts.push_back(
+          fmt::format("the witness of allocator {} (last at {}) is not here", member.id, member.address));
+      return true;
+    });
+  }
+
+  // Gives every listing a record of its birth. A record that no witness has saw no grant, or is in doubt.
+  void MatchWorkersToListings() {
+    for (auto& [key, record] : records_) {
+      if (!Holds<Sequence>(key)) continue;
+      for (const Listing& listing : record.As<Sequence>().workers) {
+        const Key worker_key = WorkerKey(SequenceOf(key), listing.slot);
+        const Record blank{.cluster = record.cluster,
+                           .body = Worker{.ledger = {.page_size = kRemadePageSize}}};
+        int& birth = records_.try_emplace(worker_key, blank).first->second.As<Worker>().birth;
+        if (std::exchange(birth, listing.birth) != listing.birth) {
+          plan_.evidence.push_back(fmt::format("{} was lost", worker_key));
+        }
+      }
+    }
+  }
+
+  // An unwitnessed grant ends within twice the reserve, by a clock that may be a little ahead.
+  void HoldBackWorkers() {
+    Duration reserve = 0ms;
+    for (const auto& [key, record] : records_) {
+      if (Holds<Sequence>(key)) reserve = std::max(reserve, record.As<Sequence>().terms.settings.reserve);
+    }
+    WallTime& workers_from = TheCluster().workers_from;
+    workers_from = std::max(workers_from, now_ + 2 * (reserve + kClockTolerance));
+    plan_.snowflake_resumes_at = workers_from;
+    for (auto& [key, record] : records_) {
+      if (Holds<Worker>(key)) record.RaiseBound(UnixMillis(workers_from));
+    }
+  }
+
+  Result<void> MoveCounters(const Margins& margins) {
+    if (margins.margin.value_or(0) < 0) return Fail(Code::kInvalid, "--margin is negative");
+    std::set<Key> floored;
+    for (const auto& [name, floor] : margins.floors) {
+      const auto record = records_.find(KeyOf<Sequence>(name));
+      if (record == records_.end() || record->second.As<Sequence>().terms.settings.range() == nullptr ||
+          floor < 0) {
+        return Fail(Code::kInvalid, "--floor needs a range sequence and a number from 0 up, not {}={}",
+                    Quote(name), floor);
+      }
+      floored.insert(record->first);
+      record->second.RaiseBound(floor - 1);
+    }
+    std::vector<std::string> unbounded;
+    for (auto& [key, record] : records_) {
+      const auto* sequence = std::get_if<Sequence>(&record.body);
+      const RangeSettings* range = sequence != nullptr ? sequence->terms.settings.range() : nullptr;
+      if (range == nullptr) continue;
+      if (!floored.contains(key) && sequence->terms.state != SequenceState::kRetired) {
+        if (margins.margin) record.RaiseBound(Skip(*range, sequence->leased_through, *margins.margin));
+        if (!margins.margin && !plan_.doubts.empty()) unbounded.push_back(SequenceOf(key));
+      }
+      CounterMove move{.sequence = SequenceOf(key), .recovered = sequence->leased_through};
+      if (store_.records.contains(key)) move.stored = store_.records.at(key)->progress().bound;
+      if (move.stored != move.recovered) plan_.counters.push_back(std::move(move));
+    }
+    if (!unbounded.empty()) {
+      plan_.obstacle =
+          Fail(Code::kRefused,
+               "some grants of {} may be unwitnessed. Add an --allocator for each missing witness, or "
+               "give --margin N (more IDs than can have been leased since) or --floor NAME=N",
+               unbounded.size() == 1 ? unbounded[0] : Count(unbounded.size(), "sequence"));
+    }
+    return {};
+  }
+
+  // The counter after `ids` more. It may pass the maximum, since a raise of that may be what was lost.
+  static std::int64_t Skip(const RangeSettings& range, std::int64_t bound, std::int64_t ids) {
+    return ids > (kInt64Max - std::max<std::int64_t>(bound, 0)) / range.step ? kInt64Max
+                                                                             : bound + ids * range.step;
+  }
+
+  static constexpr int kRemadePageSize = 16;
+
+  const StoreSurvey& store_;
+  const std::vector<Testimony>& witnesses_;
+  WallTime now_;
+  Repair repair_;
+  RecoveryPlan& plan_ = repair_.plan;
+  std::map<Key, Record>& records_ = repair_.records;
+  std::set<Key> lost_;
+};
+
+}  // namespace
+
+Record Merge(const Record& a, const Record& b) {
+  const bool b_is_later = std::tie(b.epoch, b.revision) > std::tie(a.epoch, a.revision);
+  Record merged = b_is_later ? b : a;
+  const Record& other = b_is_later ? a : b;
+  merged.RaiseBound(other.progress().bound);
+  if (auto* cluster = std::get_if<Cluster>(&merged.body))
+    MergeCluster(*cluster, other.As<Cluster>(), a.epoch == b.epoch);
+  auto* sequence = std::get_if<Sequence>(&merged.body);
+  if (sequence != nullptr && sequence->terms.settings.snowflake() != nullptr) {
+    for (const Listing& listing : other.As<Sequence>().workers) sequence->AddListing(listing);
+  }
+  return merged;
+}
+
+Result<Repair> PlanRepair(const StoreSurvey& store, const std::vector<Testimony>& witnesses,
+                          const Margins& margins, WallTime now) {
+  return Planner(store, witnesses, now).Plan(margins);
+}
+
+Record Mend(const Record& planned, const RecordPtr& present, std::int64_t epoch) {
+  Record record = present ? Merge(planned, *present) : planned;
+  record.epoch = std::max(record.epoch, epoch);
+  ++record.revision;
+  record.freeze.reset();
+  if (auto* sequence = std::get_if<Sequence>(&record.body)) sequence->terms.version.epoch = record.epoch;
+  if (auto* worker = std::get_if<Worker>(&record.body)) {
+    worker->birth = planned.As<Worker>().birth;
+    worker->token.reset();
+  }
+  return record;
+}
+
+}  // namespace idlease

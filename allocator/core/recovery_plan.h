@@ -1,0 +1,35 @@
+// Works out, from the store and the witnesses, a state that is at or past every grant ever made.
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "allocator/core/archive.h"
+
+namespace idlease {
+
+// The later of two copies of one record, with no bound lower than in either.
+Record Merge(const Record& a, const Record& b);
+
+struct StoreSurvey {
+  RecordMap records;
+  std::set<Key> damaged;
+  std::set<Key> sequences;  // Every sequence that has a record or a name tag.
+};
+
+struct Repair {
+  RecoveryPlan plan;
+  std::int64_t epoch = 0;
+  // What each record must become at least, the cluster's included. None is stamped with `epoch` yet.
+  std::map<Key, Record> records;
+};
+
+// `witnesses` must include one with a copy of the cluster's record.
+Result<Repair> PlanRepair(const StoreSurvey& store, const std::vector<Testimony>& witnesses,
+                          const Margins& margins, WallTime now);
+
+// The record to write in place of `present`, which may have moved on since the plan and may be null.
+Record Mend(const Record& planned, const RecordPtr& present, std::int64_t epoch);
+
+}  // namespace idlease

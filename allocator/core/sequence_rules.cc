@@ -1,0 +1,130 @@
+#include "allocator/core/sequence_rules.h"
+
+#include <algorithm>
+
+#include "common/core/enum_names.h"
+
+namespace idlease {
+namespace {
+
+std::vector<std::string> AsWords(const SettingFlags& flags) {
+  std::vector<std::string> words;
+  for (const auto& [name, text] : flags) {
+    if (!text.empty()) words.push_back(fmt::format("{} {}", FlagName(name), text));
+  }
+  return words;
+}
+
+// The flags of `settings` that differ from those of `other`.
+SettingFlags Differences(const Settings& settings, const Settings& other) {
+  SettingFlags flags = ShowSettings(settings);
+  for (const auto& [name, text] : ShowSettings(other)) {
+    if (flags.contains(name) && flags[name] == text) flags.erase(name);
+  }
+  return flags;
+}
+
+Result<void> CheckTimeFits(const Layout& layout, WallTime now) {
+  if (layout.epoch > now) {
+    return Fail(Code::kInvalid, "the epoch {} is in the future", FormatTime(layout.epoch));
+  }
+  if (layout.End() <= now) {
+    return Fail(Code::kInvalid,
+                "{} time bits of {} from {} ran out at {}; use more bits, a longer --tick or a later --epoch",
+                layout.bits.time, FormatDuration(layout.tick), FormatTime(layout.epoch),
+                FormatTime(layout.End()));
+  }
+  return {};
+}
+
+Result<void> ChangeBounds(Sequence& sequence, RangeSettings& range, const ChangeSequence& change) {
+  const bool max_changed = change.settings.contains("max");
+  if (max_changed && range.max < sequence.leased_through) {
+    return Fail(Code::kRefused, "--max {} is below the counter: IDs up to {} are leased", range.max,
+                sequence.leased_through);
+  }
+  if (const std::optional<std::int64_t> floor = change.floor) {
+    if (const std::int64_t least = std::max(range.start, sequence.terms.floor); *floor < least) {
+      return Fail(Code::kRefused, "--floor {} is below {}, and no command lowers a counter", *floor, least);
+    }
+    if (!range.FirstAbove(*floor - 1)) {
+      return Fail(Code::kRefused, "--floor {} leaves no ID up to the maximum, {}", *floor, range.max);
+    }
+    sequence.terms.floor = *floor;
+    sequence.leased_through = std::max(sequence.leased_through, *floor - 1);
+  }
+  sequence.block_size_chosen |= change.settings.contains("block_size");
+  if (!sequence.block_size_chosen && (max_changed || change.floor)) {
+    range.block_size = range.DefaultBlockSize(sequence.leased_through);
+  }
+  return {};
+}
+
+}  // namespace
+
+void Author::Log(std::vector<Event>& events, std::string action, std::string detail) const {
+  Remember(events, {now, name, {}, std::move(action), std::move(detail)}, kMaxEvents);
+}
+
+Result<Sequence> NewSequence(const SettingFlags& flags, int page_size, const Author& author) {
+  const Settings settings = TRY(ParseSettings(flags));
+  if (const SnowflakeSettings* snowflake = settings.snowflake())
+    TRY(CheckTimeFits(snowflake->layout, author.now));
+  Sequence sequence{.terms = {.settings = settings},
+                    .created_with = settings,
+                    .created_at = author.now,
+                    .block_size_chosen = flags.contains("block_size"),
+                    .leased_through = settings.range() != nullptr ? settings.range()->start - 1 : -1,
+                    .ledger = {.page_size = page_size}};
+  author.Log(sequence.events, "create", Join(AsWords(ShowSettings(settings)), " "));
+  return sequence;
+}
+
+Result<void> CheckSameSettings(std::string_view name, const Sequence& existing, const Settings& wanted) {
+  if (existing.terms.state == SequenceState::kRetired) {
+    return Fail(Code::kRefused, "{} is retired, and a retired name is never reused", name);
+  }
+  if (wanted == existing.created_with || wanted == existing.terms.settings) return {};
+  return Fail(Code::kRefused, "{} exists with other settings: {}; see `idlease sequence show {}`", name,
+              Join(AsWords(Differences(existing.terms.settings, wanted)), " "), name);
+}
+
+Result<void> ApplyChange(Sequence& sequence, const ChangeSequence& change, const Author& author) {
+  if (sequence.terms.state == SequenceState::kRetired && change.state != SequenceState::kRetired) {
+    return CheckActive(change.name, sequence.terms);
+  }
+  Sequence changed = sequence;
+  Terms& terms = changed.terms;
+  terms.settings = TRY(ChangeSettings(terms.settings, change.settings));
+  if (auto* range = std::get_if<RangeSettings>(&terms.settings.shape)) {
+    TRY(ChangeBounds(changed, *range, change));
+  } else if (change.floor) {
+    return Fail(Code::kInvalid, "--floor needs a range sequence, and {} is not one", change.name);
+  }
+
+  SettingFlags differences = Differences(terms.settings, sequence.terms.settings);
+  if (terms.floor != sequence.terms.floor) differences["floor"] = std::to_string(terms.floor);
+  if (!differences.empty()) author.Log(changed.events, "set", Join(AsWords(differences), " "));
+  if (change.state && change.state != terms.state) {
+    terms.state = *change.state;
+    static const std::map<SequenceState, std::string> kActions{{SequenceState::kActive, "resume"},
+                                                               {SequenceState::kPaused, "pause"},
+                                                               {SequenceState::kRetired, "retire"}};
+    author.Log(changed.events, kActions.at(terms.state), "");
+  }
+  ++terms.version.changes;
+  sequence = std::move(changed);
+  return {};
+}
+
+SequenceInfo DescribeSequence(std::string name, const Sequence& sequence) {
+  const Terms& terms = sequence.terms;
+  SequenceInfo info{std::move(name), terms.settings.kind(), terms.state, sequence.created_at, {}, {},
+                    terms.settings};
+  if (const RangeSettings* range = terms.settings.range())
+    info.next = range->FirstAbove(sequence.leased_through);
+  if (terms.floor > 0) info.floor = terms.floor;
+  return info;
+}
+
+}  // namespace idlease

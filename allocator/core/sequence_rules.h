@@ -1,0 +1,24 @@
+// What an operator may do to a sequence, as edits to its record.
+#pragma once
+
+#include "allocator/core/record.h"
+
+namespace idlease {
+
+// Who acts, and when.
+struct Author {
+  std::string name;
+  WallTime now;
+
+  void Log(std::vector<Event>& events, std::string action, std::string detail) const;
+};
+
+Result<Sequence> NewSequence(const SettingFlags& flags, int page_size, const Author& author);
+// Creating a sequence again succeeds if it asks for the settings that it was created with, or has now.
+Result<void> CheckSameSettings(std::string_view name, const Sequence& existing, const Settings& wanted);
+// Either refuses and changes nothing, or makes the whole change.
+Result<void> ApplyChange(Sequence& sequence, const ChangeSequence& change, const Author& author);
+
+SequenceInfo DescribeSequence(std::string name, const Sequence& sequence);
+
+}  // namespace idlease

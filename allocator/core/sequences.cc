@@ -1,0 +1,95 @@
+#include "allocator/core/sequences.h"
+
+#include <algorithm>
+
+#include "allocator/core/sequence_rules.h"
+#include "common/core/text.h"
+
+namespace idlease {
+
+Task<SequenceInfo> Sequences::Create(CreateSequence request, std::string by) {
+  const std::string& name = request.name;
+  const Author author{by, context_.Clocks().wall};
+  co_await CheckSequenceName(name);
+  Sequence wanted = co_await NewSequence(request.settings, context_.config.block_ledger.page_size, author);
+  co_await catalog_.Refresh();
+
+  RecordPtr record = co_await ReadExisting(name, wanted);
+  if (!record) {
+    if (context_.witness.CountSequences() >= kMaxSequences) {
+      co_yield Fail(Code::kTooLarge, "a cluster has at most {} sequences", kMaxSequences);
+    }
+    wanted.terms.version.epoch = context_.witness.Find(kClusterKey)->epoch;
+    record = co_await context_.records.Create(KeyOf<Sequence>(name), wanted);
+  }
+  co_await CheckSameSettings(name, record->As<Sequence>(), wanted.created_with);
+  // These follow even if it existed, since an earlier attempt may have stopped short of them.
+  const RecordPtr tag = context_.records.Stamp(NameTag());
+  co_await WriteIfAbsent(context_.store, KeyOf<NameTag>(name), tag);
+  co_await catalog_.Announce(name);
+  co_return DescribeSequence(name, record->As<Sequence>());
+}
+
+// Null only if `wanted` can be created without repeating an ID that anything here knows of.
+Task<RecordPtr> Sequences::ReadExisting(const std::string& name, const Sequence& wanted) {
+  const Key key = KeyOf<Sequence>(name);
+  const std::optional<Stored> tag = co_await context_.store.Read(KeyOf<NameTag>(name));
+  if (tag) co_return co_await context_.records.Require(key);
+
+  const Result<RecordPtr> record = co_await Attempt(context_.records.Read(key));
+  const std::optional<Progress> claim = context_.witness.FindClaim(key);
+  const bool lost_in_recovery = record.Is(Code::kMissing) && !context_.witness.Find(key) && claim &&
+                                claim->epoch < context_.witness.Find(kClusterKey)->epoch;
+  if (!lost_in_recovery) co_return co_await record;
+  if (wanted.leased_through >= claim->bound) co_return nullptr;
+  co_yield Fail(Code::kRefused, "an earlier {} leased IDs up to {} at least; give a --start well above that",
+                name, claim->bound);
+}
+
+Task<SequenceChanged> Sequences::Change(ChangeSequence request, std::string by) {
+  const Author author{by, context_.Clocks().wall};
+  co_await context_.gate.Check();
+  co_await catalog_.ReadSequence(request.name);
+  const RecordPtr record = co_await context_.records.Update(KeyOf<Sequence>(request.name), [&](Record& next) {
+    return ApplyChange(next.As<Sequence>(), request, author);
+  });
+  const Result<std::int64_t> change = co_await Attempt(catalog_.Announce(request.name));
+  if (!change) {
+    co_yield Fail(Code::kUnavailable,
+                  "the change is stored, but agents may not hear of it: {}; repeat the command",
+                  change.error().message);
+  }
+  co_return SequenceChanged{DescribeSequence(request.name, record->As<Sequence>()), *change};
+}
+
+Task<SequenceInfo> Sequences::Show(ShowSequence request) {
+  const RecordPtr record = co_await catalog_.ReadSequence(request.name);
+  co_return DescribeSequence(request.name, record->As<Sequence>());
+}
+
+Task<SequenceList> Sequences::List() {
+  const RecordMap records = co_await catalog_.ReadSequences();
+  SequenceList list;
+  for (const auto& [key, record] : records) {
+    list.sequences.push_back(DescribeSequence(SequenceOf(key), record->As<Sequence>()));
+  }
+  co_return list;
+}
+
+Task<EventList> Sequences::Events(ListEvents request) {
+  const RecordPtr cluster = co_await context_.records.Require(kClusterKey);
+  const RecordMap records = co_await catalog_.ReadSequences(request.sequence);
+  EventList list{cluster->As<Cluster>().events};
+  if (const std::optional<Freeze>& freeze = cluster->freeze) {
+    list.events.push_back({freeze->at, "allocator", {}, "freeze", freeze->reason});
+  }
+  for (const auto& [key, record] : records) {
+    for (const Event& event : record->As<Sequence>().events) {
+      list.events.emplace_back(event).sequence = SequenceOf(key);
+    }
+  }
+  std::ranges::stable_sort(list.events, {}, &Event::at);
+  co_return list;
+}
+
+}  // namespace idlease

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "allocator/core/catalog.h"
+
+namespace idlease {
+
+// Creates, changes and shows sequences for an operator. `by` is the name of their token.
+class Sequences {
+ public:
+  Sequences(Context& context, Catalog& catalog) : context_(context), catalog_(catalog) {}
+
+  Task<SequenceInfo> Create(CreateSequence request, std::string by);
+  Task<SequenceChanged> Change(ChangeSequence request, std::string by);
+  Task<SequenceInfo> Show(ShowSequence request);
+  Task<SequenceList> List();
+  Task<EventList> Events(ListEvents request);
+
+ private:
+  Task<RecordPtr> ReadExisting(const std::string& name, const Sequence& wanted);
+
+  Context& context_;
+  Catalog& catalog_;
+};
+
+}  // namespace idlease

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "allocator/core/archive.h"
+
+namespace idlease {
+
+// Whether `found` lacks a write that `evidence` shows to have happened. See Cluster::workers_from.
+bool WentBack(const Record& found, const Progress& evidence, WallTime workers_from);
+// The later revision of the two, with the higher bound.
+Progress Furthest(const Progress& a, const Progress& b);
+
+class WitnessDisk {
+ public:
+  virtual ~WitnessDisk() = default;
+
+  // Makes the header and the `changed` records durable, all or none.
+  virtual Result<void> Save(const Testimony& testimony, const std::set<Key>& changed) = 0;
+};
+
+// The newest copy that this allocator has seen of the cluster's, each sequence's and each worker ID's
+// record, and the receipts that agents have shown of still newer ones. It never goes back, so a store that
+// does is noticed.
+class Witness {
+ public:
+  Witness(WitnessDisk& disk, Testimony saved)
+      : disk_(disk), testimony_(std::move(saved)), sequences_(SequenceNames().size()) {}
+
+  const Testimony& testimony() const { return testimony_; }
+  // Null if there is no copy.
+  RecordPtr Find(std::string_view key) const;
+  std::vector<std::string> SequenceNames() const;
+  std::size_t CountSequences() const { return sequences_; }
+  std::optional<Progress> FindClaim(const Key& key) const;
+
+  // Whether the record is known to have existed.
+  bool Expects(const Key& key) const;
+  // What shows that `found` went back, if it did.
+  std::optional<Progress> Contradicts(const Key& key, const Record& found) const;
+  // Whether a receipt for `progress` tells anything new.
+  bool IsNews(const Key& key, const Progress& progress) const;
+
+  // `record` must not be contradicted.
+  void Note(const Key& key, const RecordPtr& record);
+  void NoteClaim(const Key& key, const Progress& progress);
+  void NoteBeat(std::int64_t beat);
+
+  // Makes all that was noted durable.
+  Result<void> Sync();
+  const Result<void>& last_sync() const { return last_sync_; }
+
+ private:
+  WallTime WorkersFrom() const;
+  // Whether a recovery has made up for a worker grant whose record it did not find.
+  bool IsWrittenOff(const Key& key, const Progress& progress) const;
+
+  WitnessDisk& disk_;
+  Testimony testimony_;
+  std::size_t sequences_;
+  std::set<Key> changed_;
+  bool header_changed_ = false;
+  Result<void> last_sync_;
+};
+
+}  // namespace idlease

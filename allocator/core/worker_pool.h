@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "allocator/core/catalog.h"
+#include "allocator/core/lease_rules.h"
+
+namespace idlease {
+
+// Finds a worker ID for an agent. Its choices rest on copies that may be stale; the write decides.
+class WorkerPool {
+ public:
+  WorkerPool(Context& context, Catalog& catalog) : context_(context), catalog_(catalog) {}
+
+  // Leases from `from` at the earliest, for `term`. The sequence must be a Snowflake one.
+  Task<Confirmed<WorkerGrant>> Lease(std::string sequence, WallTime from, Duration term, Applicant applicant);
+
+ private:
+  struct Search;
+
+  // Empty if no worker ID looks free.
+  std::optional<int> Choose(const Search& search, bool prefer_new);
+  Task<Confirmed<WorkerGrant>> TryLease(const Search& search, int worker);
+  Task<int> Enlist(const std::string& sequence, int slot);
+  Error NoneFree(const Search& search) const;
+
+  Context& context_;
+  Catalog& catalog_;
+  std::map<std::string, std::set<int>> trying_;  // Slots with an attempt under way, by sequence.
+  std::map<std::string, BootTime> next_survey_;  // When a full pool may be read again.
+};
+
+// The worker IDs of `sequence` that are not free at `now`. `workers` has their records.
+WorkerList DescribeWorkers(std::string_view name, const Sequence& sequence, const RecordMap& workers,
+                           WallTime now);
+
+}  // namespace idlease

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "allocator/core/allocator.h"
+#include "common/shell/http_server.h"
+
+namespace idlease {
+
+// The allocator's HTTP API: who may call what, and the JSON in and out.
+class Api {
+ public:
+  explicit Api(Allocator& allocator);
+
+  Result<HttpRoute> Route(const HttpHead& head);
+
+ private:
+  struct Endpoint {
+    Role role;
+    std::size_t max_body_bytes;
+    // Takes the request's JSON and the name of the caller's token.
+    std::function<Task<std::string>(std::string, std::string)> serve;
+  };
+
+  template <typename Request, typename Handler>
+  void Add(Handler handler);
+
+  Allocator& allocator_;
+  std::map<std::string_view, Endpoint> endpoints_;
+};
+
+}  // namespace idlease

@@ -1,0 +1,71 @@
+#include "allocator/shell/zookeeper_store.h"
+
+#include "allocator/core/record_format.h"
+#include "allocator/shell/zookeeper_client.h"
+
+namespace idlease {
+namespace {
+
+using Reply = ZooKeeperClient::Reply;
+using Verdict = ZooKeeperClient::Verdict;
+
+class ZooKeeperStore final : public Store {
+ public:
+  ZooKeeperStore(EventLoop& loop, const Ensemble& ensemble, std::string credentials)
+      : root_(ensemble.root),
+        client_(loop, ensemble, std::move(credentials), [this] { NotifyConnectionChange(); }) {}
+
+  Result<Connection> CurrentConnection() const override { return client_.CurrentConnection(); }
+
+  Task<std::optional<Stored>> Read(Key key) override {
+    const Reply reply = co_await client_.Get(PathOf(key));
+    if (reply.verdict == Verdict::kNoNode) co_return std::nullopt;
+    co_return Stored{DecodeRecord(key, reply.data), reply.version};
+  }
+
+  Task<Written> Write(Key key, RecordPtr record, std::optional<Version> expected) override {
+    std::string bytes = co_await EncodeRecord(key, *record);
+    const Connection connection = co_await CurrentConnection();
+    if (expected && expected->connection != connection) co_return Written();
+    Task<Reply> write =
+        expected ? client_.Set(PathOf(key), std::move(bytes), static_cast<std::int32_t>(expected->number))
+                 : Create(PathOf(key), std::move(bytes));
+    const Reply reply = co_await std::move(write);
+    if (reply.verdict != Verdict::kOk) co_return Written();
+    if (expected && reply.version.creation != expected->creation) {
+      // ZooKeeper compares only the version, which starts again when a znode is created again.
+      co_yield Fail(Code::kUnavailable, "{} was deleted and created again during a write", PathOf(key));
+    }
+    co_return Written{WriteOutcome::kApplied, reply.version};
+  }
+
+  Task<std::vector<std::string>> List(std::string_view directory) override {
+    Reply reply = co_await client_.Children(PathOf(directory));
+    co_return std::move(reply.children);
+  }
+
+  Task<> Remove(Key key) override { co_await client_.Delete(PathOf(key)); }
+
+ private:
+  std::string PathOf(std::string_view key) const { return fmt::format("{}/{}", root_, key); }
+
+  // Creates the parents too.
+  Task<Reply> Create(std::string path, std::string data) {
+    Reply reply = co_await client_.Create(path, data);
+    if (reply.verdict != Verdict::kNoNode) co_return reply;
+    co_await Create(path.substr(0, path.rfind('/')), std::string());
+    co_return co_await client_.Create(path, data);
+  }
+
+  std::string root_;
+  ZooKeeperClient client_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> OpenZooKeeperStore(EventLoop& loop, const Ensemble& ensemble,
+                                          std::string credentials) {
+  return std::make_unique<ZooKeeperStore>(loop, ensemble, std::move(credentials));
+}
+
+}  // namespace idlease

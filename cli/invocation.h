@@ -1,0 +1,77 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/core/admin.h"
+#include "common/shell/api_client.h"
+
+namespace idlease {
+
+// Longer than an allocator that has just started keeps a command waiting.
+inline constexpr Duration kCommandTimeout = 15s;
+
+// One run of a command: what the user typed, and the ways to the allocators and the terminal.
+class Invocation {
+ public:
+  Invocation(const Options& options, std::vector<std::string> arguments)
+      : options_(options), arguments_(std::move(arguments)) {}
+
+  const Options& options() const { return options_; }
+  // The words after the command's name.
+  const std::vector<std::string>& arguments() const { return arguments_; }
+  std::optional<std::string> FindArgument(std::size_t index) const;
+  bool json() const { return options_.Has("json"); }
+
+  Result<std::vector<Address>> Allocators();
+
+  template <typename Request, typename Reply = typename Request::Reply>
+  Result<Reply> CallAt(std::size_t allocator, const Request& request, Duration timeout = kCommandTimeout) {
+    TRY(Allocators());
+    std::optional<Result<Reply>> outcome;
+    client_->Call(allocator, request, timeout, [&](Result<Reply> reply) { outcome = std::move(reply); });
+    loop_.RunUntil([&] { return outcome.has_value(); });
+    return *std::move(outcome);
+  }
+
+  // Tries each allocator until one can answer. Every request is safe to repeat.
+  template <typename Request, typename Reply = typename Request::Reply>
+  Result<Reply> Call(const Request& request, Duration timeout = kCommandTimeout) {
+    const std::size_t count = TRY(Allocators()).size();
+    std::optional<Error> failure;
+    for (std::size_t tries = 0; tries < count; ++tries, allocator_ = (allocator_ + 1) % count) {
+      Result<Reply> reply = CallAt(allocator_, request, timeout);
+      if (!reply.Is(Code::kUnreachable) && !reply.Is(Code::kUnavailable) && !reply.Is(Code::kFrozen))
+        return reply;
+      if (!failure || failure->code == Code::kUnreachable) failure = reply.error();
+    }
+    return *failure;
+  }
+
+  // Prints `value` as JSON, or as `format` writes it for people.
+  template <typename T, typename Format>
+  Result<void> Show(const T& value, Format format) const {
+    return Print(json() ? ToJson(value) + '\n' : format(value));
+  }
+  static Result<void> Print(std::string_view text);
+  // To stderr, so that it never mixes with the result.
+  static void Remark(std::string_view text);
+
+  // Shows the effect of a change that cannot be undone, and asks.
+  Result<void> Confirm(std::string_view effect) const;
+
+  // Makes the exit status 1, though the command has printed its result.
+  void MarkUnhealthy() { healthy_ = false; }
+  bool healthy() const { return healthy_; }
+
+ private:
+  const Options& options_;
+  std::vector<std::string> arguments_;
+  EventLoop loop_;
+  std::optional<ApiClient> client_;
+  std::size_t allocator_ = 0;
+  bool healthy_ = true;
+};
+
+}  // namespace idlease

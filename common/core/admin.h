@@ -1,0 +1,314 @@
+// The operator's half of the allocator's API. Each request names its path, its role and its reply, and
+// `idlease --json` prints the replies as they are.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/core/exchange.h"
+
+namespace idlease {
+
+template <Role Needed, typename Response, std::size_t MaxBytes = kMaxRequestBytes>
+struct Call {
+  static constexpr Role kRole = Needed;
+  static constexpr std::size_t kMaxBytes = MaxBytes;
+  using Reply = Response;
+};
+
+struct ErrorReply {
+  Error error;
+};
+BOOST_DESCRIBE_STRUCT(ErrorReply, (), (error))
+
+// Sequences
+
+struct SequenceInfo {
+  std::string name;
+  Kind kind = Kind::kRange;
+  SequenceState state = SequenceState::kActive;
+  WallTime created_at;
+  std::optional<std::int64_t> next;  // The first ID not yet leased.
+  std::optional<std::int64_t> floor;
+  Settings settings;
+};
+BOOST_DESCRIBE_STRUCT(SequenceInfo, (), (name, kind, state, created_at, next, floor, settings))
+
+struct SequenceChanged : SequenceInfo {
+  std::int64_t change = 0;  // Agents that have applied this many of the cluster's changes obey it.
+};
+BOOST_DESCRIBE_STRUCT(SequenceChanged, (SequenceInfo), (change))
+
+struct SequenceList {
+  std::vector<SequenceInfo> sequences;
+};
+BOOST_DESCRIBE_STRUCT(SequenceList, (), (sequences))
+
+struct CreateSequence : Call<Role::kAdmin, SequenceInfo> {
+  static constexpr std::string_view kPath = "/v1/sequences/create";
+  std::string name;
+  SettingFlags settings;
+};
+BOOST_DESCRIBE_STRUCT(CreateSequence, (), (name, settings))
+
+struct ChangeSequence : Call<Role::kAdmin, SequenceChanged> {
+  static constexpr std::string_view kPath = "/v1/sequences/change";
+  std::string name;
+  SettingFlags settings;  // Any of max, block_size and reserve.
+  std::optional<std::int64_t> floor;
+  std::optional<SequenceState> state;
+};
+BOOST_DESCRIBE_STRUCT(ChangeSequence, (), (name, settings, floor, state))
+
+struct ShowSequence : Call<Role::kViewer, SequenceInfo> {
+  static constexpr std::string_view kPath = "/v1/sequences/show";
+  std::string name;
+};
+BOOST_DESCRIBE_STRUCT(ShowSequence, (), (name))
+
+struct ListSequences : Call<Role::kViewer, SequenceList> {
+  static constexpr std::string_view kPath = "/v1/sequences";
+};
+BOOST_DESCRIBE_STRUCT(ListSequences, (), ())
+
+// Leases
+
+// A block has `first` and `last`; a worker ID has the four fields after them.
+struct LeaseInfo {
+  std::string sequence;
+  std::string agent;
+  std::string host;
+  std::string instance;
+  WallTime granted_at;
+  std::optional<std::int64_t> first;
+  std::optional<std::int64_t> last;
+  std::optional<int> datacenter;
+  std::optional<int> worker;
+  std::optional<WallTime> from;
+  std::optional<WallTime> until;
+};
+BOOST_DESCRIBE_STRUCT(LeaseInfo, (),
+                      (sequence, agent, host, instance, granted_at, first, last, datacenter, worker, from,
+                       until))
+
+struct LeaseList {
+  std::vector<LeaseInfo> leases;  // Newest first.
+  bool truncated = false;
+};
+BOOST_DESCRIBE_STRUCT(LeaseList, (), (leases, truncated))
+
+struct ListLeases : Call<Role::kViewer, LeaseList> {
+  static constexpr std::string_view kPath = "/v1/leases";
+  std::optional<std::string> sequence;
+  std::optional<std::string> agent;  // A name or an instance.
+  std::optional<WallTime> since;
+  std::optional<std::int64_t> limit;
+};
+BOOST_DESCRIBE_STRUCT(ListLeases, (), (sequence, agent, since, limit))
+
+BOOST_DEFINE_ENUM_CLASS(Verdict, kLeased, kNeverLeased, kSkipped, kPruned)
+
+struct Provenance {
+  std::string sequence;
+  std::int64_t id = 0;
+  Verdict verdict = Verdict::kNeverLeased;
+  std::optional<LeaseInfo> lease;
+};
+BOOST_DESCRIBE_STRUCT(Provenance, (), (sequence, id, verdict, lease))
+
+struct Whois : Call<Role::kViewer, Provenance> {
+  static constexpr std::string_view kPath = "/v1/whois";
+  std::string sequence;
+  std::int64_t id = 0;
+};
+BOOST_DESCRIBE_STRUCT(Whois, (), (sequence, id))
+
+struct WorkerInfo {
+  int datacenter = 0;
+  int worker = 0;
+  std::optional<std::string> agent;
+  std::optional<WallTime> free_at;  // Unknown if its record is missing.
+};
+BOOST_DESCRIBE_STRUCT(WorkerInfo, (), (datacenter, worker, agent, free_at))
+
+struct WorkerList {
+  std::vector<WorkerInfo> workers;  // Those that are not free.
+  int free = 0;                     // In the datacenter that has fewest.
+};
+BOOST_DESCRIBE_STRUCT(WorkerList, (), (workers, free))
+
+struct ListWorkers : Call<Role::kViewer, WorkerList> {
+  static constexpr std::string_view kPath = "/v1/workers";
+  std::string sequence;
+};
+BOOST_DESCRIBE_STRUCT(ListWorkers, (), (sequence))
+
+// The fleet
+
+BOOST_DEFINE_ENUM_CLASS(Presence, kLive, kStale, kGone)
+
+struct AgentInfo : AgentIdentity {
+  Presence state = Presence::kLive;
+  WallTime last_seen;
+  std::int64_t changes = 0;
+  std::int64_t held = 0;
+  std::int64_t served = 0;
+  std::optional<std::string> clock_alarm;
+};
+BOOST_DESCRIBE_STRUCT(AgentInfo, (AgentIdentity), (state, last_seen, changes, held, served, clock_alarm))
+
+struct AllocatorInfo {
+  std::string id;  // Belongs to its state directory.
+  std::string address;
+  std::string version;
+  Presence state = Presence::kLive;
+  WallTime last_seen;
+  std::int64_t changes = 0;
+};
+BOOST_DESCRIBE_STRUCT(AllocatorInfo, (), (id, address, version, state, last_seen, changes))
+
+struct AgentList {
+  std::vector<AgentInfo> agents;
+  std::vector<AllocatorInfo> allocators;  // Those whose word this list rests on.
+};
+BOOST_DESCRIBE_STRUCT(AgentList, (), (agents, allocators))
+
+struct ListAgents : Call<Role::kViewer, AgentList> {
+  static constexpr std::string_view kPath = "/v1/agents";
+};
+BOOST_DESCRIBE_STRUCT(ListAgents, (), ())
+
+BOOST_DEFINE_ENUM_CLASS(StoreState, kConnecting, kChecking, kWaiting, kServing, kUnvouched, kFrozen, kSealed,
+                        kMissing, kDamaged)
+
+struct StoreInfo {
+  std::string kind;
+  StoreState state = StoreState::kConnecting;
+};
+BOOST_DESCRIBE_STRUCT(StoreInfo, (), (kind, state))
+
+struct AgentCounts {
+  int live = 0;
+  int stale = 0;
+};
+BOOST_DESCRIBE_STRUCT(AgentCounts, (), (live, stale))
+
+struct SequenceCounts {
+  int active = 0;
+  int paused = 0;
+  int retired = 0;
+};
+BOOST_DESCRIBE_STRUCT(SequenceCounts, (), (active, paused, retired))
+
+struct Status {
+  bool healthy = false;
+  StoreInfo store;
+  std::vector<AllocatorInfo> allocators;
+  AgentCounts agents;
+  SequenceCounts sequences;
+  std::vector<Problem> problems;
+};
+BOOST_DESCRIBE_STRUCT(Status, (), (healthy, store, allocators, agents, sequences, problems))
+
+struct GetStatus : Call<Role::kViewer, Status> {
+  static constexpr std::string_view kPath = "/v1/status";
+};
+BOOST_DESCRIBE_STRUCT(GetStatus, (), ())
+
+struct Event {
+  WallTime at;
+  std::string by;  // The name of a token.
+  std::optional<std::string> sequence;
+  std::string action;
+  std::string detail;
+};
+BOOST_DESCRIBE_STRUCT(Event, (), (at, by, sequence, action, detail))
+
+struct EventList {
+  std::vector<Event> events;  // Oldest first.
+};
+BOOST_DESCRIBE_STRUCT(EventList, (), (events))
+
+struct ListEvents : Call<Role::kViewer, EventList> {
+  static constexpr std::string_view kPath = "/v1/events";
+  std::optional<std::string> sequence;
+};
+BOOST_DESCRIBE_STRUCT(ListEvents, (), (sequence))
+
+// Backups and recovery
+
+// A backup or a witness, as text that only allocators look into.
+struct ArchiveText {
+  std::string text;
+};
+BOOST_DESCRIBE_STRUCT(ArchiveText, (), (text))
+
+struct TakeBackup : Call<Role::kAdmin, ArchiveText> {
+  static constexpr std::string_view kPath = "/v1/backup";
+  bool final = false;
+};
+BOOST_DESCRIBE_STRUCT(TakeBackup, (), (final))
+
+struct GetWitness : Call<Role::kAdmin, ArchiveText> {
+  static constexpr std::string_view kPath = "/v1/witness";
+};
+BOOST_DESCRIBE_STRUCT(GetWitness, (), ())
+
+struct RestoreSummary {
+  bool applied = false;
+  WallTime taken_at;
+  bool final = false;
+  int sequences = 0;
+};
+BOOST_DESCRIBE_STRUCT(RestoreSummary, (), (applied, taken_at, final, sequences))
+
+struct Restore : Call<Role::kAdmin, RestoreSummary, kMaxArchiveBytes> {
+  static constexpr std::string_view kPath = "/v1/restore";
+  std::string backup;
+  bool apply = false;  // Otherwise only check it.
+};
+BOOST_DESCRIBE_STRUCT(Restore, (), (backup, apply))
+
+struct CounterFloor {
+  std::string sequence;
+  std::int64_t floor = 0;
+};
+BOOST_DESCRIBE_STRUCT(CounterFloor, (), (sequence, floor))
+
+// The operator's word on how far counters can have gone unwitnessed.
+struct Margins {
+  std::optional<std::int64_t> margin;
+  std::vector<CounterFloor> floors;
+};
+BOOST_DESCRIBE_STRUCT(Margins, (), (margin, floors))
+
+struct CounterMove {
+  std::string sequence;
+  std::optional<std::int64_t> stored;  // The last leased value, by the store.
+  std::int64_t recovered = 0;          // Leasing resumes above this.
+};
+BOOST_DESCRIBE_STRUCT(CounterMove, (), (sequence, stored, recovered))
+
+struct RecoveryPlan {
+  bool needed = false;
+  bool applied = false;
+  std::vector<std::string> evidence;
+  std::vector<std::string> doubts;  // Why the witnesses may not have seen every grant.
+  std::vector<CounterMove> counters;
+  std::vector<std::string> lost;  // Sequences of which no copy is left.
+  std::optional<WallTime> snowflake_resumes_at;
+  std::optional<Error> obstacle;  // Why the plan cannot be applied as it is.
+};
+BOOST_DESCRIBE_STRUCT(RecoveryPlan, (),
+                      (needed, applied, evidence, doubts, counters, lost, snowflake_resumes_at, obstacle))
+
+struct Recover : Call<Role::kAdmin, RecoveryPlan, kMaxArchiveBytes> {
+  static constexpr std::string_view kPath = "/v1/recover";
+  std::vector<std::string> witnesses;  // Those of the other allocators.
+  Margins margins;
+  bool apply = false;  // Otherwise only plan.
+};
+BOOST_DESCRIBE_STRUCT(Recover, (), (witnesses, margins, apply))
+
+}  // namespace idlease

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <boost/describe/class.hpp>
+#include <boost/describe/enum.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace idlease {
+
+// `Describe` says what each code means and how each interface shows it.
+BOOST_DEFINE_ENUM_CLASS(Code, kInvalid, kBadCount, kWide, kTooLarge, kNotFound, kNoSequence, kRefused,
+                        kExhausted, kPaused, kRetired, kUnauthorized, kForbidden, kUnavailable, kUnreachable,
+                        kClockSkew, kNoWorker, kLeaseLost, kFrozen, kMissing, kDamaged)
+
+struct Error {
+  Code code = Code::kInvalid;
+  std::string message;  // The fact, the figure and the next step.
+};
+BOOST_DESCRIBE_STRUCT(Error, (), (code, message))
+
+template <typename... Args>
+Error Fail(Code code, fmt::format_string<Args...> format, Args&&... args) {
+  return {code, fmt::format(format, std::forward<Args>(args)...)};
+}
+
+struct CodeDescription {
+  std::string_view resp_prefix;
+  unsigned http_status;
+  int exit_status;
+};
+
+CodeDescription Describe(Code code);
+
+// Something that is wrong now and that an operator should know. `code` names its runbook.
+struct Problem {
+  std::string code;
+  std::string subject;
+  std::string message;
+
+  bool operator==(const Problem&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(Problem, (), (code, subject, message))
+
+}  // namespace idlease

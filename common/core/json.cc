@@ -1,0 +1,53 @@
+#include "common/core/json.h"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "common/core/limits.h"
+
+namespace idlease::json {
+
+Result<Value> Parse(std::string_view text) {
+  boost::json::parse_options options;
+  options.max_depth = kMaxJsonDepth;
+  boost::json::error_code error;
+  Value value = boost::json::parse(text, error, {}, options);
+  if (error) return Fail(Code::kInvalid, "not valid JSON: {}", error.message());
+  return value;
+}
+
+std::string Serialize(const Value& value) { return boost::json::serialize(value); }
+
+Error Expected(std::string_view what, const Value& found) {
+  return Fail(Code::kInvalid, "expected {}, found {}", what,
+              found.is_null() ? "nothing" : Quote(Serialize(found)));
+}
+
+Value Codec<bool>::Write(bool from) { return from; }
+
+Result<void> Codec<bool>::Read(const Value& from, bool& to) {
+  if (!from.is_null() && !from.is_bool()) return Expected("true or false", from);
+  to = from.is_bool() && from.get_bool();
+  return {};
+}
+
+Value Codec<int>::Write(int from) { return from; }
+
+Result<void> Codec<int>::Read(const Value& from, int& to) {
+  boost::json::error_code error;
+  to = from.to_number<int>(error);
+  if (error) return Expected("a 32-bit whole number", from);
+  return {};
+}
+
+Value Codec<Settings>::Write(const Settings& from) { return json::Write(ShowSettings(from)); }
+
+Result<void> Codec<Settings>::Read(const Value& from, Settings& to) {
+  SettingFlags flags;
+  if (!from.is_object()) return Expected("an object", from);
+  TRY(json::Read(from, flags));
+  to = TRY(ParseSettings(flags));
+  return {};
+}
+
+}  // namespace idlease::json

@@ -1,0 +1,119 @@
+// Every bound and period, with its reason. docs/limits.md lists those that users can meet.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "common/core/time.h"
+
+namespace idlease {
+
+inline constexpr std::size_t kKiB = 1024;
+inline constexpr std::size_t kMiB = 1024 * kKiB;
+
+// IDs and sequences
+
+// Some JavaScript clients round integers a little below 2^53.
+inline constexpr std::int64_t kJsSafeMax = 9'000'000'000'000'000;
+inline constexpr std::int64_t kDefaultBlockSize = 1'000'000;
+// A small sequence gets smaller blocks by default, so that restarts cannot waste it.
+inline constexpr std::int64_t kLeastBlocksPerSequence = 50'000;
+// An agent's reserve is at most this fraction of what remains.
+inline constexpr std::int64_t kReserveShareDivisor = 1'000;
+inline constexpr Duration kDefaultReserve = 30min;
+inline constexpr Duration kMinReserve = 2s;    // Leaves time to renew a worker ID.
+inline constexpr Duration kMaxReserve = 168h;  // A crash locks a worker ID for up to twice this.
+inline constexpr Duration kMaxTick = 1s;       // A caller may wait one tick.
+inline constexpr std::size_t kMaxNameBytes = 64;
+inline constexpr std::size_t kMaxLabelBytes = 128;        // Agent and host names stand in each ledger entry.
+inline constexpr std::size_t kMaxSequences = 20'000;      // ZooKeeper lists them in one reply.
+inline constexpr int kMaxSlotBits = 16;                   // Datacenter plus worker bits; the pool is scanned.
+inline constexpr std::size_t kMaxListedWorkers = 16'384;  // They are listed in one record.
+inline constexpr std::size_t kMaxExcludedRanges = 64;
+
+// Clocks and worker IDs
+
+inline constexpr Duration kClockTolerance = 2s;
+// Short, so that an agent in a crash loop cannot drain the pool.
+inline constexpr Duration kFirstWorkerTerm = 10s;
+
+// The agent's socket
+
+inline constexpr std::int64_t kMaxBatch = 100'000;
+// For INCRBY and ID.RANGE, whose replies are short whatever the count. A larger count is a mistake.
+inline constexpr std::int64_t kMaxRun = 1'000'000'000'000;
+inline constexpr Duration kMaxBatchTime = 10s;  // Bounds a batch of a layout with few IDs a tick.
+inline constexpr std::size_t kMaxFrameBytes = 16 * kKiB;
+inline constexpr std::size_t kMaxFrameArguments = 32;
+// One connection's share of a turn of the event loop.
+inline constexpr std::size_t kTurnBytes = 64 * kKiB;
+// Unread replies. Stock clients send a whole pipeline before they read, so some must be held.
+inline constexpr std::size_t kMaxBacklogBytes = 4 * kMiB;
+inline constexpr std::size_t kMaxTotalBacklogBytes = 32 * kMiB;
+// A caller at the backlog's limit that reads nothing for this long is deadlocked.
+inline constexpr Duration kMaxStall = 30s;
+// Longer than kExchangeTimeout, so that a caller outlasts one hung allocator.
+inline constexpr Duration kCallerDeadline = 3s;
+// After this many lookups of unknown names in a row, an agent answers from the last list of names.
+inline constexpr int kLookupBurst = 8;
+inline constexpr Duration kLookupPause = 250ms;
+
+// Listeners
+
+inline constexpr std::size_t kMaxConnections = 16'384;
+inline constexpr std::size_t kSpareDescriptors = 64;  // Kept from callers, for files and upstream links.
+inline constexpr Duration kAcceptRetry = 50ms;
+
+// Between agents and allocators
+
+inline constexpr Duration kReportInterval = 2s;
+inline constexpr Duration kExchangeTimeout = 2s;
+inline constexpr Duration kMinBackoff = 50ms;
+inline constexpr Duration kMaxBackoff = 1s;
+inline constexpr Duration kExitTimeout = 3s;  // For releasing worker IDs, which otherwise just expire.
+inline constexpr std::size_t kMaxAsks = 256;  // Few enough to be written within kExchangeTimeout.
+
+// The HTTP API
+
+inline constexpr std::size_t kMaxHeaderBytes = 8 * kKiB;
+inline constexpr std::size_t kMaxRequestBytes = 64 * kKiB;
+inline constexpr std::size_t kMaxExchangeBytes = 16 * kMiB;  // A report on kMaxSequences.
+inline constexpr std::size_t kMaxArchiveBytes = 1024 * kMiB;
+inline constexpr std::size_t kMaxJsonDepth = 16;
+inline constexpr Duration kHttpTimeout = 10s;  // For a request to arrive, or a reply to leave.
+inline constexpr Duration kArchiveTimeout = 10min;
+inline constexpr std::size_t kMaxSmallFileBytes = kMiB;  // Config, token and password files.
+inline constexpr std::int64_t kMaxListedLeases = 100'000;
+inline constexpr int kMaxScannedPages = 2'048;  // For one `lease list`.
+
+// The store
+
+inline constexpr std::size_t kMaxRecordBytes = 1'000'000;  // ZooKeeper drops a link at 1 MiB.
+inline constexpr Duration kStoreTimeout = 2s;
+inline constexpr int kMaxWriteAttempts = 64;
+inline constexpr std::size_t kStoreConcurrency = 64;
+inline constexpr std::size_t kMaxUnpagedEntries = 1'024;  // Keeps a record under kMaxRecordBytes.
+inline constexpr std::size_t kMaxEvents = 32;             // For each sequence, and for the cluster.
+inline constexpr std::size_t kMaxRecentChanges = 64;      // An allocator further behind rereads all.
+inline constexpr std::size_t kRecordsPerSweep = 16;
+
+// Noticing a store that went back
+
+inline constexpr Duration kBeatInterval = 2s;
+inline constexpr Duration kWitnessWait = 5s;  // For other allocators to come back and object.
+inline constexpr std::int64_t kMaxBeatsMissed = 30;
+inline constexpr Duration kRecheckInterval = 500ms;
+inline constexpr std::size_t kMaxMembers = 64;
+// A final backup that is older may have been restored and used already.
+inline constexpr Duration kFinalBackupLife = 1h;
+
+// The fleet
+
+inline constexpr std::size_t kMaxAgents = 20'000;     // For each allocator.
+inline constexpr std::size_t kAgentsPerNote = 1'000;  // Keeps a note under kMaxRecordBytes.
+inline constexpr Duration kPublishInterval = 10s;
+inline constexpr Duration kStaleAfter = 10s;
+inline constexpr Duration kGoneAfter = 1h;
+inline constexpr Duration kForgetAfter = 24h;
+
+}  // namespace idlease

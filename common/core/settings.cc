@@ -1,0 +1,198 @@
+#include "common/core/settings.h"
+
+#include <algorithm>
+#include <array>
+
+#include "common/core/enum_names.h"
+#include "common/core/limits.h"
+#include "common/core/text.h"
+
+namespace idlease {
+namespace {
+
+constexpr auto kFlags = std::to_array<SettingFlag>({
+    {"kind", "KIND", {}, "range (the default) or snowflake"},
+    {"reserve", "DURATION", {}, "how long a steady agent serves through an outage (default 30m)"},
+    {"start", "N", Kind::kRange, "the first ID (default 1)"},
+    {"max", "N", Kind::kRange, "the last ID: a number, int32, js-safe (the default) or int64"},
+    {"block_size", "N", Kind::kRange, "IDs in a block (default 1000000, or 1/50000 of what remains)"},
+    {"step", "K", Kind::kRange, "issue every Kth number (default 1)"},
+    {"offset", "R", Kind::kRange, "with --step, the remainder that every ID leaves (default 0)"},
+    {"layout", "NAME", Kind::kSnowflake, "default, twitter, discord, instagram or js-safe"},
+    {"epoch", "TIME", Kind::kSnowflake, "the time of tick 0, in place of the layout's"},
+    {"bits", "TIME,DC,WORKER,SEQ", Kind::kSnowflake, "the widths of the fields, in place of the layout's"},
+    {"tick", "DURATION", Kind::kSnowflake, "the unit of time, in place of the layout's"},
+    {"exclude_workers", "LIST", Kind::kSnowflake, "worker IDs never to lease, such as 0-63,100"},
+});
+
+// Replaces `setting` if its flag was given.
+template <typename T>
+Result<void> Override(const SettingFlags& flags, std::string_view name, T& setting, auto parse) {
+  const auto flag = flags.find(name);
+  if (flag != flags.end()) setting = TRY(Within(FlagName(name), parse(flag->second)));
+  return {};
+}
+
+auto IntegerFrom(std::int64_t least, std::int64_t most = kInt64Max) {
+  return [=](std::string_view text) { return ParseInteger(text, least, most); };
+}
+
+auto DurationFrom(Duration least, Duration most) {
+  return [=](std::string_view text) -> Result<Duration> {
+    const Duration duration = TRY(ParseDuration(text));
+    if (duration >= least && duration <= most) return duration;
+    return Fail(Code::kInvalid, "{} is not from {} to {}", text, FormatDuration(least), FormatDuration(most));
+  };
+}
+
+Result<std::int64_t> ParseMax(std::string_view text) {
+  if (text == "int32") return std::numeric_limits<std::int32_t>::max();
+  if (text == "js-safe") return kJsSafeMax;
+  if (text == "int64") return kInt64Max;
+  Result<std::int64_t> max = ParseInteger(text, 0);
+  if (!max) return Fail(Code::kInvalid, "{}, nor int32, js-safe or int64", max.error().message);
+  return max;
+}
+
+Result<std::vector<std::pair<int, int>>> ParseWorkerList(std::string_view text, int workers) {
+  std::vector<std::pair<int, int>> ranges;
+  if (text.empty()) return ranges;
+  for (const std::string_view part : Split(text, ',')) {
+    const std::vector<std::string_view> ends = Split(part, '-');
+    if (ends.size() > 2) return Fail(Code::kInvalid, "{} is not a number or a range like 0-63", Quote(part));
+    const std::int64_t first = TRY(ParseInteger(ends.front(), 0, workers - 1));
+    ranges.emplace_back(first, TRY(ParseInteger(ends.back(), first, workers - 1)));
+  }
+  if (ranges.size() > kMaxExcludedRanges) {
+    return Fail(Code::kInvalid, "the limit is {} ranges, and there are {}", kMaxExcludedRanges,
+                ranges.size());
+  }
+  std::ranges::sort(ranges);
+  return ranges;
+}
+
+Result<RangeSettings> ParseRange(const SettingFlags& flags) {
+  RangeSettings range{.max = kJsSafeMax};
+  TRY(Override(flags, "start", range.start, IntegerFrom(0)));
+  TRY(Override(flags, "max", range.max, ParseMax));
+  TRY(Override(flags, "step", range.step, IntegerFrom(1)));
+  TRY(Override(flags, "offset", range.offset, IntegerFrom(0, range.step - 1)));
+  if (!range.FirstAbove(-1)) {
+    return Fail(Code::kInvalid, "no ID lies from --start {} to --max {}", range.start, range.max);
+  }
+  range.block_size = range.DefaultBlockSize(-1);
+  TRY(Override(flags, "block_size", range.block_size, IntegerFrom(1)));
+  return range;
+}
+
+Result<SnowflakeSettings> ParseSnowflake(const SettingFlags& flags) {
+  SnowflakeSettings snowflake{.layout = *FindLayout("default")};
+  Layout& layout = snowflake.layout;
+  TRY(Override(flags, "layout", layout, FindLayout));
+  TRY(Override(flags, "epoch", layout.epoch, ParseTime));
+  TRY(Override(flags, "bits", layout.bits, ParseBits));
+  TRY(Override(flags, "tick", layout.tick, DurationFrom(1ms, kMaxTick)));
+  TRY(Override(flags, "exclude_workers", snowflake.excluded,
+               [&](std::string_view text) { return ParseWorkerList(text, layout.Workers()); }));
+  if (snowflake.PoolSize() == 0) return Fail(Code::kInvalid, "--exclude-workers leaves no worker ID");
+  return snowflake;
+}
+
+void Show(const RangeSettings& range, SettingFlags& flags) {
+  flags["start"] = std::to_string(range.start);
+  flags["max"] = std::to_string(range.max);
+  flags["block_size"] = std::to_string(range.block_size);
+  flags["step"] = std::to_string(range.step);
+  flags["offset"] = std::to_string(range.offset);
+}
+
+void Show(const SnowflakeSettings& snowflake, SettingFlags& flags) {
+  std::vector<std::string> excluded;
+  excluded.reserve(snowflake.excluded.size());
+  for (const auto& [first, last] : snowflake.excluded) {
+    excluded.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
+  }
+  flags["layout"] = snowflake.layout.name;
+  flags["epoch"] = FormatTime(snowflake.layout.epoch);
+  flags["bits"] = FormatBits(snowflake.layout.bits);
+  flags["tick"] = FormatDuration(snowflake.layout.tick);
+  flags["exclude_workers"] = Join(excluded, ",");
+}
+
+}  // namespace
+
+std::optional<std::int64_t> RangeSettings::FirstAbove(std::int64_t bound) const {
+  if (bound >= max) return std::nullopt;
+  const std::int64_t from = std::max(bound + 1, start);
+  const std::int64_t remainder = from % step;
+  const std::int64_t distance = offset - remainder + (offset < remainder ? step : 0);
+  if (distance > max - from) return std::nullopt;
+  return from + distance;
+}
+
+std::int64_t RangeSettings::CountAbove(std::int64_t bound) const {
+  const std::optional<std::int64_t> first = FirstAbove(bound);
+  return first ? std::min((max - *first) / step, kInt64Max - 1) + 1 : 0;
+}
+
+std::int64_t RangeSettings::DefaultBlockSize(std::int64_t bound) const {
+  return std::clamp<std::int64_t>(CountAbove(bound) / kLeastBlocksPerSequence, 1, kDefaultBlockSize);
+}
+
+bool SnowflakeSettings::Excludes(int worker) const {
+  return std::ranges::any_of(
+      excluded, [&](const auto& range) { return worker >= range.first && worker <= range.second; });
+}
+
+int SnowflakeSettings::PoolSize() const {
+  int size = layout.Workers();
+  int counted_through = -1;  // The ranges are sorted, but may overlap.
+  for (const auto& [first, last] : excluded) {
+    size -= std::max(0, last - std::max(first - 1, counted_through));
+    counted_through = std::max(counted_through, last);
+  }
+  return size;
+}
+
+std::span<const SettingFlag> AllSettingFlags() { return kFlags; }
+
+Result<Settings> ParseSettings(const SettingFlags& flags) {
+  Kind kind = Kind::kRange;
+  TRY(Override(flags, "kind", kind, ParseEnum<Kind>));
+  for (const auto& [name, text] : flags) {
+    const auto* flag = std::ranges::find(kFlags, name, &SettingFlag::name);
+    if (flag == kFlags.end()) return Fail(Code::kInvalid, "{} is not a setting", Quote(name));
+    if (flag->kind && flag->kind != kind) {
+      return Fail(Code::kInvalid, "{} needs --kind {}", FlagName(name), NameOf(*flag->kind));
+    }
+  }
+  Settings settings{.reserve = kDefaultReserve};
+  TRY(Override(flags, "reserve", settings.reserve, DurationFrom(kMinReserve, kMaxReserve)));
+  if (kind == Kind::kRange) {
+    settings.shape = TRY(ParseRange(flags));
+  } else {
+    settings.shape = TRY(ParseSnowflake(flags));
+  }
+  return settings;
+}
+
+SettingFlags ShowSettings(const Settings& settings) {
+  SettingFlags flags{{"kind", NameOf(settings.kind())}, {"reserve", FormatDuration(settings.reserve)}};
+  std::visit([&](const auto& shape) { Show(shape, flags); }, settings.shape);
+  return flags;
+}
+
+Result<Settings> ChangeSettings(const Settings& settings, const SettingFlags& changes) {
+  SettingFlags flags = ShowSettings(settings);
+  for (const auto& [name, text] : changes) {
+    if (name != "max" && name != "block_size" && name != "reserve") {
+      return Fail(Code::kInvalid, "{} cannot be changed; max, block_size and reserve can", Quote(name));
+    }
+    flags[name] = text;
+  }
+  return ParseSettings(flags);
+}
+
+std::string FlagName(std::string_view setting) { return "--" + Replace(setting, '_', '-'); }
+
+}  // namespace idlease

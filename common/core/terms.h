@@ -1,0 +1,36 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+
+#include "common/core/settings.h"
+
+namespace idlease {
+
+BOOST_DEFINE_ENUM_CLASS(SequenceState, kActive, kPaused, kRetired)
+
+struct TermsVersion {
+  std::int64_t epoch = 0;  // A recovery may lose changes, so its terms replace all earlier ones.
+  std::int64_t changes = 0;
+
+  auto operator<=>(const TermsVersion&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(TermsVersion, (), (epoch, changes))
+
+// All that an agent must know of a sequence to serve it.
+struct Terms {
+  Settings settings;
+  SequenceState state = SequenceState::kActive;
+  std::int64_t floor = 0;  // IDs below it are dropped, even if already leased.
+  TermsVersion version;
+};
+BOOST_DESCRIBE_STRUCT(Terms, (), (settings, state, floor, version))
+
+// Refusals that agents and allocators both give.
+Error NoSuchSequence(std::string_view name);
+Error Exhausted(std::string_view name, const Settings& settings);
+Error ClockSkew(WallTime agent, WallTime allocator);
+Result<void> CheckActive(std::string_view name, const Terms& terms);
+Result<void> CheckDatacenter(std::string_view name, const Layout& layout, int datacenter);
+
+}  // namespace idlease

@@ -1,0 +1,90 @@
+#include "common/core/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "common/core/limits.h"
+
+namespace idlease {
+
+std::optional<std::int64_t> ToInteger(std::string_view text) {
+  std::int64_t value = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
+Result<std::int64_t> ParseInteger(std::string_view text, std::int64_t least, std::int64_t most) {
+  if (const auto value = ToInteger(text); value && *value >= least && *value <= most) return *value;
+  return Fail(Code::kInvalid, "{} is not a whole number from {} to {}", Quote(text), least, most);
+}
+
+std::string Quote(std::string_view text) {
+  constexpr std::size_t kShownBytes = 200;
+  return fmt::format("{:?}{}", text.substr(0, kShownBytes), text.size() > kShownBytes ? "..." : "");
+}
+
+std::string Lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+std::string Replace(std::string_view text, char from, char to) {
+  std::string replaced(text);
+  std::ranges::replace(replaced, from, to);
+  return replaced;
+}
+
+std::string_view Trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::vector<std::string_view> Split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (;;) {
+    const std::size_t end = text.find(separator);
+    parts.push_back(Trim(text.substr(0, end)));
+    if (end == std::string_view::npos) return parts;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string Count(std::size_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", number, noun, number == 1 ? "" : "s");
+}
+
+Result<void> CheckSequenceName(std::string_view name) {
+  const auto is_alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
+  const auto is_allowed = [&](char c) {
+    return is_alphanumeric(static_cast<unsigned char>(c)) || c == '_' || c == '-' || c == '.' || c == ':';
+  };
+  if (!name.empty() && name.size() <= kMaxNameBytes && is_alphanumeric(static_cast<unsigned char>(name[0])) &&
+      std::ranges::all_of(name, is_allowed)) {
+    return {};
+  }
+  return Fail(
+      Code::kInvalid,
+      "{} is not a sequence name: use up to {} letters, digits and _ - . : and start with a letter or "
+      "digit",
+      Quote(name), kMaxNameBytes);
+}
+
+Result<void> CheckLabel(std::string_view label) {
+  // Quoting escapes what cannot be printed, and these two characters besides.
+  const std::string plain = Replace(Replace(label, '"', '_'), '\\', '_');
+  if (!label.empty() && label.size() <= kMaxLabelBytes && Quote(plain).size() == plain.size() + 2) return {};
+  return Fail(Code::kInvalid, "{} is not 1 to {} bytes of printable UTF-8", Quote(label), kMaxLabelBytes);
+}
+
+}  // namespace idlease

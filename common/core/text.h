@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/core/result.h"
+
+namespace idlease {
+
+inline constexpr std::int64_t kInt64Max = std::numeric_limits<std::int64_t>::max();
+
+// Decimal digits with an optional minus sign, and nothing else.
+std::optional<std::int64_t> ToInteger(std::string_view text);
+Result<std::int64_t> ParseInteger(std::string_view text, std::int64_t least, std::int64_t most = kInt64Max);
+
+// Anyone's bytes, made safe to show: in quotes, escaped, on one line and of bounded length.
+std::string Quote(std::string_view text);
+
+std::string Lower(std::string_view text);
+std::string Replace(std::string_view text, char from, char to);
+std::string_view Trim(std::string_view text);
+// Splits at each `separator` and trims the parts.
+std::vector<std::string_view> Split(std::string_view text, char separator);
+std::string Join(const std::vector<std::string>& parts, std::string_view separator);
+// "1 agent", "2 agents".
+std::string Count(std::size_t number, std::string_view noun);
+
+// A sequence's name stands in store paths and URLs, so it keeps to a few characters.
+Result<void> CheckSequenceName(std::string_view name);
+// A label, such as an agent's name, is any short printable UTF-8.
+Result<void> CheckLabel(std::string_view label);
+
+}  // namespace idlease

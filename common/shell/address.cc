@@ -1,0 +1,51 @@
+#include "common/shell/address.h"
+
+#include <boost/url/parse.hpp>
+
+#include "common/core/text.h"
+
+namespace idlease {
+
+namespace urls = boost::urls;
+
+std::string Address::Text() const {
+  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
+                                             : fmt::format("[{}]:{}", host, port);
+}
+
+Result<Address> ParseAddress(std::string_view text) {
+  const auto authority = urls::parse_authority(text);
+  if (!authority || authority->has_userinfo() || authority->host().empty() || authority->port_number() == 0) {
+    return Fail(Code::kInvalid, "{} is not HOST:PORT with a port from 1 to 65535", Quote(text));
+  }
+  return Address{authority->host_address(), authority->port_number()};
+}
+
+Result<Address> ParseUrl(std::string_view text) {
+  const auto url = urls::parse_absolute_uri(text);
+  if (!url || url->scheme_id() != urls::scheme::http || url->has_query() || url->path().size() > 1) {
+    return Fail(Code::kInvalid, "{} is not a URL of the form http://127.0.0.1:7420", Quote(text));
+  }
+  return ParseAddress(std::string(url->encoded_authority()) + (url->has_port() ? "" : ":80"));
+}
+
+Result<Address> RequireLoopback(const Address& address) {
+  if (Lower(address.host) == "localhost") return Address{"127.0.0.1", address.port};
+  const auto v4 = urls::parse_ipv4_address(address.host);
+  const auto v6 = urls::parse_ipv6_address(address.host);
+  if ((v4 && v4->is_loopback()) || (v6 && v6->is_loopback())) return address;
+  return Fail(Code::kInvalid,
+              "{} is not a loopback address, and tokens would cross the network in the clear; use 127.0.0.1, "
+              "with a tunnel between hosts",
+              Quote(address.host));
+}
+
+Result<Target> ParseTarget(std::string_view text) {
+  const auto url = urls::parse_origin_form(text);
+  if (!url) return Fail(Code::kInvalid, "{} is not a valid path and query", Quote(text));
+  Target target{.path = url->path()};
+  for (const auto& parameter : url->params()) target.query.emplace_back(parameter.key, parameter.value);
+  return target;
+}
+
+}  // namespace idlease

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/core/result.h"
+
+namespace idlease {
+
+struct Address {
+  std::string host;  // A name, or an IP address without brackets.
+  std::uint16_t port = 0;
+
+  // "HOST:PORT".
+  std::string Text() const;
+};
+
+// "HOST:PORT".
+Result<Address> ParseAddress(std::string_view text);
+// "http://HOST:PORT".
+Result<Address> ParseUrl(std::string_view text);
+// Tokens travel in the clear, so both ends of the API keep to loopback.
+Result<Address> RequireLoopback(const Address& address);
+
+struct Target {
+  std::string path;
+  std::vector<std::pair<std::string, std::string>> query;
+};
+// Splits and decodes the target of an HTTP request.
+Result<Target> ParseTarget(std::string_view text);
+
+}  // namespace idlease

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "common/core/json.h"
+#include "common/shell/http_client.h"
+#include "common/shell/options.h"
+
+namespace idlease {
+
+// Where the allocators are, and the token to show them.
+struct ApiAccess {
+  std::vector<Address> allocators;
+  std::string token;
+
+  // From --allocator and --token-file.
+  static Result<ApiAccess> From(const Options& options);
+};
+
+// Calls the allocators' API, with the requests of exchange.h and admin.h. One call at a time to each.
+class ApiClient {
+ public:
+  ApiClient(EventLoop& loop, ApiAccess access);
+
+  const std::vector<Address>& allocators() const { return access_.allocators; }
+
+  template <typename Request, typename Reply = typename Request::Reply>
+  void Call(std::size_t allocator, const Request& request, Duration timeout,
+            std::type_identity_t<std::function<void(Result<Reply>)>> done) {
+    Post(allocator, Request::kPath, ToJson(request), timeout,
+         [done = std::move(done)](Result<std::string> body) {
+           if (!body) return done(body.error());
+           Result<Reply> reply = FromJson<Reply>(*body);
+           if (reply) return done(std::move(reply));
+           done(Fail(Code::kUnavailable, "cannot read the allocator's reply: {}", reply.error().message));
+         });
+  }
+
+ private:
+  void Post(std::size_t allocator, std::string_view path, std::string body, Duration timeout,
+            std::function<void(Result<std::string>)> done);
+
+  ApiAccess access_;
+  std::vector<HttpClient> clients_;
+};
+
+}  // namespace idlease

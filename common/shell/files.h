@@ -1,0 +1,73 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <utility>
+
+#include "common/core/limits.h"
+#include "common/core/result.h"
+
+namespace idlease {
+
+using Path = std::filesystem::path;
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  explicit operator bool() const { return number_ >= 0; }
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+// "cannot <action> <path>: <what errno says>".
+Error SystemError(Code code, std::string_view action, const Path& path);
+
+bool Exists(const Path& path);
+Result<std::string> ReadFile(const Path& path, std::size_t max_bytes);
+// Reads a small file that a person may have edited. A byte-order mark is dropped.
+Result<std::string> ReadTextFile(const Path& path);
+// Reads a file that holds one secret, such as a token, with any space or blank lines around it.
+Result<std::string> ReadSecretFile(const Path& path);
+
+// A file for its owner alone, which appears whole and durably, or not at all.
+class PrivateFile {
+ public:
+  // Shows that the file can be written, before the contents exist.
+  static Result<PrivateFile> Prepare(const Path& path);
+  PrivateFile(PrivateFile&&) = default;
+  ~PrivateFile();
+
+  Result<void> Commit(std::string_view contents);
+
+ private:
+  PrivateFile(Path path, Path draft, Descriptor descriptor)
+      : path_(std::move(path)), draft_(std::move(draft)), descriptor_(std::move(descriptor)) {}
+
+  Path path_;
+  Path draft_;
+  Descriptor descriptor_;
+};
+
+// Creates a directory and its parents. One that exists keeps its permissions.
+Result<void> MakeDirectory(const Path& path, std::filesystem::perms permissions);
+
+// Holds a lock until the descriptor closes or the process dies. Fails with kRefused if it is held.
+Result<Descriptor> LockFile(const Path& path);
+
+Result<void> WriteAll(int descriptor, std::string_view bytes, const Path& name);
+
+// Connects to a Unix socket, and gives each later read and write `timeout`. Fails with kUnreachable.
+Result<Descriptor> ConnectUnix(const Path& path, Duration timeout);
+Result<void> CheckSocketPath(const Path& path);
+
+}  // namespace idlease

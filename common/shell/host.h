@@ -1,0 +1,24 @@
+// What a program learns from the machine that it runs on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "common/core/time.h"
+
+namespace idlease {
+
+BootTime ReadBootClock();
+WallTime ReadWallClock();
+Now ReadClocks();
+
+std::string HostName();
+
+// 256 random bits, in hexadecimal.
+std::string RandomSecret();
+std::uint64_t RandomSeed();
+
+// Raises the limit on open files as far as allowed, and returns how many connections then fit.
+std::size_t RaiseConnectionLimit();
+
+}  // namespace idlease

@@ -1,0 +1,47 @@
+// What the three programs have in common.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "common/core/result.h"
+#include "common/shell/options.h"
+
+namespace idlease {
+
+extern const std::string_view kVersion;
+
+// The agent's socket, inside the directory of kSocketDirFlag.
+inline constexpr std::string_view kAgentSocket = "agent.sock";
+
+inline const Flag kSocketDirFlag{"socket-dir", "DIR", "the directory of the agent's socket", "/run/idlease"};
+inline const Flag kConfigFlag{"config", "FILE", "a file of `key = value` lines, with these flags as keys"};
+inline const Flags kInfoFlags{{.name = "help", .help = "show this text", .letter = 'h'},
+                              {.name = "version", .help = "show the version"}};
+
+// Answers --help or --version. False if neither was given.
+bool AnswerInfoFlags(const Options& options, std::string_view program, std::string_view help);
+
+struct Daemon {
+  std::string_view name;
+  std::string_view usage;
+  Flags flags;
+  // With `check_only`, it validates the options and the files that they name, and starts nothing.
+  Result<void> (*run)(const Options& options, bool check_only);
+};
+
+// Reads the options from all their sources, starts the log and runs `daemon`. Returns the exit status.
+int RunDaemon(const Daemon& daemon, std::span<char*> arguments);
+
+void Log(std::string_view message);
+
+// Logs each problem once when it appears, and once when it has passed.
+class ProblemLog {
+ public:
+  void Update(std::vector<Problem> problems);
+
+ private:
+  std::vector<Problem> known_;
+};
+
+}  // namespace idlease

@@ -1,0 +1,58 @@
+# Shared by the scripts in this directory.
+# shellcheck shell=bash
+
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+bin=$root/build/bin
+started=()
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "${0##*/}: $*"
+  exit 1
+}
+
+# build PRESET [CMAKE BUILD OPTIONS]
+build() {
+  local preset=$1
+  shift
+  (cd "$root" && cmake --preset "$preset" --log-level=WARNING >/dev/null && cmake --build --preset "$preset" -j "$(nproc)" "$@") >&2
+}
+
+# start LOG COMMAND...: runs a server until this script ends.
+start() {
+  local log=$1
+  shift
+  # A session of its own keeps Ctrl-C from it, so that the servers stop in order.
+  setsid setpriv --pdeathsig TERM "$@" >>"$log" 2>&1 </dev/null 9>&- &
+  started+=("$!")
+  trap stop_all EXIT
+  trap 'exit 0' INT TERM HUP
+}
+
+stop_all() {
+  local i
+  for ((i = ${#started[@]} - 1; i >= 0; i--)); do
+    kill "${started[i]}" 2>/dev/null || true
+    wait "${started[i]}" || true
+  done
+}
+
+# claim_directory DIR: creates it, for this script alone.
+claim_directory() {
+  mkdir -p "$1"
+  chmod 700 "$1"
+  exec 9>"$1/lock"
+  flock --nonblock 9 || die "another copy is already running in $1"
+}
+
+# require_free_ports PORT...
+require_free_ports() {
+  local port
+  for port; do
+    if (: <>"/dev/tcp/127.0.0.1/$port") 2>/dev/null; then
+      die "port $port is in use; stop what uses it, or set IDLEASE_BASE_PORT to the first of 20 free ports"
+    fi
+  done
+}
