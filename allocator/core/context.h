@@ -35,6 +35,8 @@ struct Context {
   Now Clocks() const { return scheduler.ReadClocks(); }
   const std::string& Id() const { return witness.testimony().header.allocator; }
 
+  Member Self() const { return {Id(), config.address}; }
+
   // A future that sets itself after `delay`, unless something sets it sooner.
   Future<> Timer(std::chrono::microseconds delay) {
     const Future<> timer;

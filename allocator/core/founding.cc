@@ -19,7 +19,7 @@ Task<bool> FoundCluster(Store& store, Witness& witness, Charter charter) {
   const Written written = co_await store.Write(kClusterKey, record, std::nullopt);
   if (written.outcome == WriteOutcome::kConflict) co_return false;
   witness.Note(kClusterKey, record);
-  witness.NoteBeat(0);
+
   co_await witness.Sync();
   co_return true;
 }

@@ -7,9 +7,10 @@ namespace idlease {
 Task<> Guard::Admit() {
   const Connection connection = co_await context_.store.CurrentConnection();
   const BootTime began = context_.Clocks().boot;
-  co_await ReadCluster();
+  const RecordPtr found = co_await ReadCluster();
   co_await context_.witness.Sync();
   context_.gate.Close(StoreState::kChecking, "");
+  if (!found->As<Cluster>().HasMember(context_.Id()) && !IsAlone(*found)) co_await Join();
 
   // Only a write proves that what follows is not read from a replica that has fallen behind.
   const RecordPtr proof =
@@ -21,6 +22,8 @@ Task<> Guard::Admit() {
 
   co_await context_.records.Update(kClusterKey, [&](Record& record) -> Result<void> {
     TRY(CheckUnchanged(connection, *proof, record));
+    if (IsAlone(*proof) && !IsAlone(record))
+      return Fail(Code::kUnavailable, "another allocator has just joined");
     return Advance(record.As<Cluster>());
   });
   co_await CheckUnchanged(connection, *proof, *context_.witness.Find(kClusterKey));
@@ -32,6 +35,22 @@ Task<> Guard::Beat() {
     TRY(context_.gate.Check());
     return Advance(record.As<Cluster>());
   });
+}
+
+// A newcomer enrols first and is vouched for after. So the allocator that vouches has witnessed it, and can
+// never again take itself to be alone.
+Task<> Guard::Join() {
+  context_.witness.NoteBeat(std::nullopt);
+  co_await context_.witness.Sync();
+  co_await context_.records.Update(kClusterKey, [&](Record& record) {
+    record.As<Cluster>().Enrol(context_.Self());
+    return Result<void>();
+  });
+}
+
+bool Guard::IsAlone(const Record& cluster) const {
+  return std::ranges::all_of(cluster.As<Cluster>().members,
+                             [&](const Member& member) { return member.id == context_.Id(); });
 }
 
 // Fails, with the gate closed for that reason, if the record is absent or frozen.
@@ -50,10 +69,8 @@ Task<RecordPtr> Guard::ReadCluster() {
 Task<> Guard::AwaitVouching(Connection connection, RecordPtr proof, BootTime began) {
   const Cluster& proven = proof->As<Cluster>();
   const std::optional<std::int64_t> last_beat = context_.witness.testimony().header.beat;
-  const bool served_lately = last_beat ? proven.beat - *last_beat <= kMaxBeatsMissed : proven.beat == 0;
-  const bool alone =
-      std::ranges::all_of(proven.members, [&](const Member& m) { return m.id == context_.Id(); });
-  if (served_lately && alone) co_return;
+  const bool served_lately = proven.beat == 0 || (last_beat && proven.beat - *last_beat <= kMaxBeatsMissed);
+  if (served_lately && IsAlone(*proof)) co_return;
 
   for (RecordPtr cluster = proof;;) {
     co_await CheckUnchanged(connection, *proof, *cluster);
@@ -87,8 +104,7 @@ Result<void> Guard::Advance(Cluster& cluster) {
   context_.witness.NoteBeat(cluster.beat);
   TRY(context_.witness.Sync());
   ++cluster.beat;
-  std::erase_if(cluster.members, [&](const Member& member) { return member.id == context_.Id(); });
-  Remember(cluster.members, {context_.Id(), context_.config.address}, kMaxMembers);
+  cluster.Enrol(context_.Self());
   return {};
 }
 

@@ -15,6 +15,8 @@ class Guard {
   Task<> Beat();
 
  private:
+  Task<> Join();
+  bool IsAlone(const Record& cluster) const;
   Task<RecordPtr> ReadCluster();
   Task<> AwaitVouching(Connection connection, RecordPtr proof, BootTime began);
   Result<void> CheckUnchanged(Connection connection, const Record& proof, const Record& now) const;

@@ -5,6 +5,15 @@
 
 namespace idlease {
 
+bool Cluster::HasMember(std::string_view id) const {
+  return std::ranges::count(members, id, &Member::id) > 0;
+}
+
+void Cluster::Enrol(Member member) {
+  std::erase_if(members, [&](const Member& known) { return known.id == member.id; });
+  Remember(members, std::move(member), kMaxMembers);
+}
+
 const Listing* Sequence::FindListing(int slot) const {
   const auto found = std::ranges::lower_bound(workers, slot, {}, &Listing::slot);
   return found != workers.end() && found->slot == slot ? &*found : nullptr;
@@ -17,6 +26,7 @@ void Sequence::AddListing(const Listing& listing) {
 
 Progress Record::progress() const {
   Progress progress{epoch, revision, 0};
+  if (const auto* whole = std::get_if<Cluster>(&body)) progress.bound = whole->beat;
   if (const auto* sequence = std::get_if<Sequence>(&body)) progress.bound = sequence->leased_through;
   if (const auto* worker = std::get_if<Worker>(&body)) progress.bound = UnixMillis(worker->ceiling);
   return progress;

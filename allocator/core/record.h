@@ -40,7 +40,7 @@ struct Token {
 };
 BOOST_DESCRIBE_STRUCT(Token, (), (name, role, sha256))
 
-// An allocator that has served, and so may be the only witness of some grant.
+// An allocator that may have served, and so may be the only witness of some grant.
 struct Member {
   std::string id;
   std::string address;
@@ -58,6 +58,10 @@ struct Cluster {
   std::vector<std::string> recent_changes;  // The names, newest last.
   WallTime workers_from;  // A recovery could not rule out a worker grant that ends as late as this.
   std::vector<Event> events;
+
+  bool HasMember(std::string_view id) const;
+  // Adds the member, or moves it to the end.
+  void Enrol(Member member);
 };
 BOOST_DESCRIBE_STRUCT(Cluster, (),
                       (receipt_key, tokens, beat, members, changes, recent_changes, workers_from, events))

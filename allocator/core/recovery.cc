@@ -107,6 +107,7 @@ Task<> Recovery::Apply(const Repair& repair, const std::string& by, std::string 
     Record record = Mend(cluster, readable(present), repair.epoch);
     Cluster& body = record.As<Cluster>();
     body.members = cluster.As<Cluster>().members;  // The others' grants are now accounted for.
+    body.Enrol(context_.Self());
     author.Log(body.events, "recover", detail);
     context_.witness.NoteBeat(body.beat);
     TRY(context_.witness.Sync());

@@ -14,7 +14,7 @@ void MergeCluster(Cluster& cluster, const Cluster& other, bool same_epoch) {
   cluster.workers_from = std::max(cluster.workers_from, other.workers_from);
   if (!same_epoch) return;  // The recovery between them accounted for the earlier members.
   for (const Member& member : other.members) {
-    if (std::ranges::count(cluster.members, member.id, &Member::id) == 0) cluster.members.push_back(member);
+    if (!cluster.HasMember(member.id)) cluster.members.push_back(member);
   }
 }
 

@@ -15,7 +15,9 @@ bool IsLater(const Progress& a, const Progress& b) {
 bool WentBack(const Record& found, const Progress& evidence, WallTime workers_from) {
   const Progress progress = found.progress();
   if (IsLater(evidence, progress)) return true;
-  if (!std::holds_alternative<Worker>(found.body)) return evidence.bound > progress.bound;
+  if (std::holds_alternative<Sequence>(found.body)) return evidence.bound > progress.bound;
+  if (std::holds_alternative<Cluster>(found.body))
+    return evidence.epoch == progress.epoch && evidence.bound > progress.bound;
   // Within an epoch a release lowers a ceiling. A recovery never does.
   return evidence.epoch < progress.epoch &&
          evidence.bound > std::max(progress.bound, UnixMillis(workers_from));
@@ -82,7 +84,7 @@ void Witness::NoteClaim(const Key& key, const Progress& progress) {
   header_changed_ = true;
 }
 
-void Witness::NoteBeat(std::int64_t beat) {
+void Witness::NoteBeat(std::optional<std::int64_t> beat) {
   header_changed_ |= std::exchange(testimony_.header.beat, beat) != beat;
 }
 

@@ -46,7 +46,7 @@ class Witness {
   // `record` must not be contradicted.
   void Note(const Key& key, const RecordPtr& record);
   void NoteClaim(const Key& key, const Progress& progress);
-  void NoteBeat(std::int64_t beat);
+  void NoteBeat(std::optional<std::int64_t> beat);
 
   // Makes all that was noted durable.
   Result<void> Sync();

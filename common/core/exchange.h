@@ -21,7 +21,7 @@ struct AgentIdentity {
 };
 BOOST_DESCRIBE_STRUCT(AgentIdentity, (), (name, host, instance, version, datacenter))
 
-// How far a record had come. `bound` is a counter's last leased value, or a ceiling in Unix milliseconds.
+// How far a record had come. `bound` is a counter, a ceiling in Unix milliseconds, or the cluster's beat.
 struct Progress {
   std::int64_t epoch = 0;
   std::int64_t revision = 0;

@@ -1,0 +1,36 @@
+#include "tests/simulation/allocator_node.h"
+
+namespace idlease::sim {
+
+AllocatorNode::AllocatorNode(Timeline& timeline, SimStore& store, AllocatorConfig config)
+    : Process(timeline, config.address), store_(store), config_(std::move(config)) {}
+
+void AllocatorNode::LoseDisk() {
+  timeline().Trace("{} loses its disk", name());
+  Kill();
+  disk_ = {};
+}
+
+Result<void> AllocatorNode::Save(const Testimony& testimony, const std::set<Key>& changed) {
+  if (MaybeCrash() || timeline().Happens(timeline().faults.disk_failure))
+    return Error{Code::kUnavailable, "the disk is full"};
+  disk_.header = testimony.header;
+  for (const Key& key : changed) disk_.records[key] = testimony.records.at(key);
+  MaybeCrash();
+  return {};
+}
+
+void AllocatorNode::Boot() {
+  Testimony saved = disk_;
+  if (saved.records.empty()) saved.header.allocator = timeline().random.Tag().substr(0, 8);
+  session_ = std::make_unique<StoreSession>(store_, *this);
+  core_ = std::make_unique<Allocator>(config_, *session_, *this, std::move(saved), *this,
+                                      timeline().random.Seed());
+}
+
+void AllocatorNode::Destroy() {
+  core_.reset();
+  session_.reset();
+}
+
+}  // namespace idlease::sim

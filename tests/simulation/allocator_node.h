@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+
+#include "allocator/core/allocator.h"
+#include "tests/simulation/sim_store.h"
+
+namespace idlease::sim {
+
+inline constexpr std::string_view kToken = "the one token";
+
+// A real allocator core on a simulated host, with a disk that outlives it.
+class AllocatorNode final : public Process, public WitnessDisk {
+ public:
+  AllocatorNode(Timeline& timeline, SimStore& store, AllocatorConfig config);
+
+  // These need it alive.
+  Allocator& core() { return *core_; }
+  void CutFromStore(Micros length) { session_->Cut(length); }
+
+  // Does what the API would: checks the token, runs the task that `make` makes of the core, and answers.
+  template <typename Make, typename Done>
+  void Call(Make make, Done done) {
+    Deliver(life(), [this, make, done] {
+      if (const Result<Token> token = core_->Authenticate(kToken); !token) return done(token.error());
+      core_->Start(make(*core_), [this, done](auto result) {
+        if (!MaybeCrash()) done(std::move(result));
+      });
+    });
+  }
+
+  const Testimony& disk() const { return disk_; }
+  // Kills it too.
+  void LoseDisk();
+
+  Result<void> Save(const Testimony& testimony, const std::set<Key>& changed) override;
+
+ private:
+  void Boot() override;
+  void Destroy() override;
+
+  SimStore& store_;
+  AllocatorConfig config_;
+  Testimony disk_;
+  std::unique_ptr<StoreSession> session_;
+  std::unique_ptr<Allocator> core_;
+};
+
+}  // namespace idlease::sim

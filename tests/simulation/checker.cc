@@ -1,0 +1,68 @@
+#include "tests/simulation/checker.h"
+
+namespace idlease::sim {
+
+void Checker::ExpectFloor(const std::string& sequence, std::int64_t floor, std::int64_t change) {
+  sequences_[sequence].floors[change] = floor;
+}
+
+void Checker::Check(const Issue& issue) {
+  Issued& issued = sequences_.at(issue.sequence);
+  const Run& run = issue.run;
+  const auto later = issued.runs.upper_bound(run.Last());
+  if (later != issued.runs.begin() && std::prev(later)->second >= run.first) {
+    Report(
+        fmt::format("P1: {} issued {} twice", issue.sequence, std::max(run.first, std::prev(later)->first)));
+  }
+  if (later != issued.runs.begin() && std::prev(later)->second == run.first - run.step) {
+    std::prev(later)->second = run.Last();
+  } else {
+    issued.runs.emplace_hint(later, run.first, run.Last());
+  }
+  issued_ += run.count;
+  if (run.first <= issue.above)
+    Report(fmt::format("P2: {} issued {} after {}", issue.sequence, run.first, issue.above));
+  CheckBounds(issued, issue);
+}
+
+void Checker::CheckBounds(const Issued& issued, const Issue& issue) {
+  const Run& run = issue.run;
+  if (const RangeSettings* range = issued.settings.range()) {
+    const auto later = issued.floors.upper_bound(issue.changes);
+    const std::int64_t least =
+        std::max(range->start, later == issued.floors.begin() ? 0 : std::prev(later)->second);
+    if (run.count < 1 || run.first < least || run.Last() > range->max || run.step != range->step ||
+        run.first % range->step != range->offset) {
+      Report(
+          fmt::format("P4: {} issued {} to {}, outside its bounds", issue.sequence, run.first, run.Last()));
+    }
+    return;
+  }
+  const SnowflakeSettings& snowflake = *issued.settings.snowflake();
+  const Result<SnowflakeParts> first = snowflake.layout.Decode(run.first);
+  const Result<SnowflakeParts> last = snowflake.layout.Decode(run.Last());
+  if (!first || !last || first->time != last->time || first->worker != last->worker ||
+      snowflake.Excludes(first->worker)) {
+    Report(fmt::format("P4: {} issued {} to {}, outside its layout", issue.sequence, run.first, run.Last()));
+  } else if (first->time > issue.latest + 1ms || first->time < issue.earliest - snowflake.layout.tick - 1ms) {
+    Report(fmt::format("P3: {} issued {}, which is stamped {}", issue.sequence, run.first,
+                       FormatTime(first->time)));
+  }
+}
+
+void Checker::CheckCount(const Order& order) {
+  std::int64_t count = 0;
+  for (const Run& run : order.runs) count += run.count;
+  const bool enough = order.form == Form::kRun ? count >= 1 && count <= order.count : count == order.count;
+  if (enough && (order.form == Form::kList || order.runs.size() == 1)) return;
+  Report(fmt::format("an order for {} of {} got {}, in {} runs", order.count, order.sequence, count,
+                     order.runs.size()));
+}
+
+void Checker::Report(std::string violation) {
+  if (violation_) return;
+  timeline_.Trace("VIOLATION {}", violation);
+  violation_ = std::move(violation);
+}
+
+}  // namespace idlease::sim

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "agent/core/order.h"
+#include "common/core/settings.h"
+#include "tests/simulation/timeline.h"
+
+namespace idlease::sim {
+
+// Sees every ID that is issued, and keeps the first broken promise.
+class Checker {
+ public:
+  struct Issue {
+    const std::string& sequence;
+    Run run;
+    std::int64_t above;                      // The highest that the caller can have had before.
+    std::int64_t changes;                    // How many of the cluster's changes the agent has confirmed.
+    std::chrono::sys_time<Micros> earliest;  // By the agent's host's clock.
+    std::chrono::sys_time<Micros> latest;
+  };
+
+  explicit Checker(const Timeline& timeline) : timeline_(timeline) {}
+
+  // Call it before asking for a higher maximum too.
+  void Expect(const std::string& sequence, Settings settings) {
+    sequences_[sequence].settings = std::move(settings);
+  }
+  void ExpectFloor(const std::string& sequence, std::int64_t floor, std::int64_t change);
+
+  void Check(const Issue& issue);
+  void CheckCount(const Order& order);
+  void Report(std::string violation);
+
+  const std::optional<std::string>& violation() const { return violation_; }
+  std::int64_t issued() const { return issued_; }
+
+ private:
+  struct Issued {
+    Settings settings;
+    std::map<std::int64_t, std::int64_t> runs;    // From first to last.
+    std::map<std::int64_t, std::int64_t> floors;  // By the change that set each.
+  };
+
+  void CheckBounds(const Issued& issued, const Issue& issue);
+
+  const Timeline& timeline_;
+  std::map<std::string, Issued> sequences_;
+  std::optional<std::string> violation_;
+  std::int64_t issued_ = 0;
+};
+
+}  // namespace idlease::sim

@@ -1,0 +1,109 @@
+#include "tests/simulation/mischief.h"
+
+namespace idlease::sim {
+namespace {
+
+enum Kinds {
+  kCrash,
+  kStop,
+  kPause,
+  kPartition,
+  kStoreCut,
+  kStoreOutage,
+  kPowerCut,
+  kSmallStep,
+  kWildStep,
+  kKinds
+};
+
+}  // namespace
+
+void Mischief::Start() {
+  // Each run leaves some faults out, so that the rest get far enough to meet each other.
+  const auto maybe = [&](int most) { return timeline_.Happens(450) ? timeline_.random.Between(1, most) : 0; };
+  timeline_.faults = {maybe(150), maybe(300), maybe(200), maybe(15), maybe(600), maybe(50), maybe(8)};
+  kinds_ = {kCrash};
+  for (int kind = 0; kind < kKinds; ++kind) {
+    if (timeline_.Happens(500)) kinds_.push_back(kind);
+  }
+  gap_ = timeline_.Between(500ms, 4s);
+  Strike(++spell_);
+}
+
+void Mischief::Stop() {
+  timeline_.Trace("the faults stop");
+  ++spell_;
+  timeline_.faults = {};
+  world_.store.SetUp(true);
+  const auto heal = [](Process& process) {
+    if (std::chrono::abs(process.skew()) > 1s) process.SetClock(0ms);
+    process.Resume();
+    process.Start();
+  };
+  for (AllocatorNode& allocator : world_.allocators) {
+    heal(allocator);
+    if (!allocator.core().Ready()) allocator.CutFromStore(0us);
+  }
+  for (AgentNode& agent : world_.agents) {
+    heal(agent);
+    agent.CutFromAllocators(0us);
+  }
+}
+
+void Mischief::Strike(std::uint64_t spell) {
+  timeline_.After(timeline_.Between(0us, gap_), [this, spell] {
+    if (spell != spell_) return;
+    Misfortune();
+    Strike(spell);
+  });
+}
+
+void Mischief::Misfortune() {
+  Random& random = timeline_.random;
+  AgentNode& agent = world_.agents[random.Index(world_.agents.size())];
+  AllocatorNode& allocator = world_.allocators[random.Index(world_.allocators.size())];
+  const Micros length = timeline_.Between(0s, timeline_.Happens(300) ? 12s : 3s);
+  switch (kinds_[random.Index(kinds_.size())]) {
+    case kCrash:
+      return Bounce(AnyProcess());
+    case kStop:
+      agent.Stop();
+      for (const Micros delay : {20ms, 3100ms}) timeline_.After(delay, [&agent] { agent.Start(); });
+      return;
+    case kPause:
+      return AnyProcess().Pause(length);
+    case kPartition:
+      timeline_.Trace("{} is cut off for {} ms", agent.name(), length / 1ms);
+      return agent.CutFromAllocators(length);
+    case kStoreCut:
+      timeline_.Trace("{} is cut from the store for {} ms", allocator.name(), length / 1ms);
+      return allocator.CutFromStore(length);
+    case kPowerCut:
+      for (Process& process : world_.allocators) Bounce(process);
+      for (Process& process : world_.agents) Bounce(process);
+      [[fallthrough]];
+    case kStoreOutage:
+      world_.store.SetUp(false);
+      return timeline_.After(length, [this] { world_.store.SetUp(true); });
+    case kSmallStep:
+      return AnyProcess().SetClock(Duration(random.Between(-900, 900)));
+    default:
+      // Allocators err by whole days and agents by less, so that two wrong clocks never agree.
+      const int sign = timeline_.Happens(500) ? 1 : -1;
+      if (timeline_.Happens(300)) return allocator.SetClock(sign * random.Between(1, 400) * 24h);
+      return agent.SetClock(sign * random.Between(6, 40'000) * 1s);
+  }
+}
+
+Process& Mischief::AnyProcess() {
+  const std::size_t index = timeline_.random.Index(world_.allocators.size() + world_.agents.size());
+  if (index < world_.allocators.size()) return world_.allocators[index];
+  return world_.agents[index - world_.allocators.size()];
+}
+
+void Mischief::Bounce(Process& process) {
+  process.Kill();
+  timeline_.After(timeline_.Between(0s, timeline_.Happens(300) ? 6s : 50ms), [&process] { process.Start(); });
+}
+
+}  // namespace idlease::sim

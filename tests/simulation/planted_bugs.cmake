@@ -1,0 +1,57 @@
+# Each planted bug is a copy of one source file with one edit, linked ahead of the real one.
+# scripts/planted-bugs builds them, and shows that the simulator catches each.
+add_custom_target(planted_bugs)
+add_library(simulate_main OBJECT EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(simulate_main PRIVATE simulation)
+
+function(plant name file right wrong)
+  set(source ${PROJECT_SOURCE_DIR}/${file})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  string(FIND "${text}" "${right}" found)
+  if(found EQUAL -1)
+    message(FATAL_ERROR "The planted bug ${name} edits text that ${file} no longer has: ${right}")
+  endif()
+  string(REPLACE "${right}" "${wrong}" text "${text}")
+  file(CONFIGURE OUTPUT planted/${name}.cc CONTENT "@text@" @ONLY)
+  add_executable(${name} EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/planted/${name}.cc)
+  target_compile_options(${name} PRIVATE -w)
+  target_link_libraries(${name} PRIVATE simulate_main simulation)
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/planted EXPORT_COMPILE_COMMANDS OFF)
+  add_dependencies(planted_bugs ${name})
+endfunction()
+
+# P1
+plant(unknown_taken_as_applied allocator/core/records.cc
+  "const Written written = co_await store_.Write(key, record, cell.version);"
+  "const Result<Written> tried = co_await Attempt(store_.Write(key, record, cell.version));
+   const Written written = tried ? *tried : Written{WriteOutcome::kApplied, cell.version};")
+plant(stamping_past_the_ceiling agent/core/snowflake_generator.cc
+  "|| tick >= end_tick_" "|| end_tick_ == 0")
+plant(release_without_a_token allocator/core/lease_rules.cc
+  "if (hold.token != worker.token) return" "if (!worker.holder) return")
+plant(renewal_without_a_token allocator/core/lease_rules.cc
+  "if (worker.token != hold.token) return" "if (!worker.holder) return")
+plant(release_of_the_last_tick agent/core/snowflake_generator.cc
+  "layout_.StartOf(tick_) + 1ms" "layout_.StartOf(tick_)")
+# P2
+plant(new_worker_joins_mid_tick agent/core/snowflake_generator.cc
+  "std::max(layout_.TickFrom(from), tick_ + 1)" "layout_.TickFrom(from)")
+# P3
+plant(clock_follows_the_host_alone agent/core/id_clock.cc
+  "if (ahead < -kClockTolerance ||" "if (!anchor_) if (ahead < -kClockTolerance ||")
+# P4
+plant(floor_not_dropped agent/core/range_supply.cc "pool_.DropBelow(terms().floor);" "")
+plant(counter_wraps agent/core/snowflake_generator.cc
+  "std::min(most, layout_.IdsPerTick() - counter_)" "most")
+# P5
+plant(reserve_too_small agent/core/prefetch.cc "served_ += ids;" "")
+plant(term_never_grows agent/core/snowflake_supply.cc "kTermPerUptime = 4" "kTermPerUptime = 0")
+# P6
+plant(witness_not_synced allocator/core/records.cc "co_await witness_.Sync();" "")
+plant(no_wait_for_witnesses allocator/core/guard.cc "co_await AwaitVouching(connection, proof, began);" "")
+plant(freeze_on_a_stale_read allocator/core/records.cc
+  "const Written written = co_await store_.Write(key, record, version);"
+  "const Written written{WriteOutcome::kApplied, version};")
+plant(recovery_forgets_workers allocator/core/recovery_plan.cc "HoldBackWorkers();" ";")

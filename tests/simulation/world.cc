@@ -1,0 +1,68 @@
+#include "tests/simulation/world.h"
+
+#include "common/core/crypto.h"
+
+namespace idlease::sim {
+
+World::World(std::uint64_t seed, const WorldSetup& setup) : timeline(seed) {
+  timeline.tracing = setup.tracing;
+  store.Put(kClusterKey,
+            Share({.cluster = timeline.random.Tag().substr(0, 8),
+                   .body = Cluster{timeline.random.Tag(), {{"admin", Role::kAdmin, Sha256(kToken)}}}}));
+  std::vector<AllocatorNode*> nodes;
+  for (std::size_t i = 0; i < setup.allocators; ++i) {
+    AllocatorConfig config = setup.config;
+    config.address = fmt::format("allocator{}", i);
+    nodes.push_back(&allocators.emplace_back(timeline, store, config));
+    nodes.back()->Start();
+  }
+  for (std::size_t i = 0; i < setup.agents; ++i)
+    agents.emplace_back(timeline, fmt::format("agent{}", i), nodes, checker).Start();
+  AwaitServing();
+}
+
+Result<SequenceInfo> World::Create(const std::string& name, const SettingFlags& settings) {
+  Result<SequenceInfo> created =
+      Ask(0, [=](Allocator& core) { return core.Create({.name = name, .settings = settings}, "admin"); });
+  if (created) checker.Expect(name, created->settings);
+  return created;
+}
+
+Result<SequenceChanged> World::Change(const ChangeSequence& request) {
+  Result<SequenceChanged> changed = Ask(0, [=](Allocator& core) { return core.Change(request, "admin"); });
+  if (changed) checker.Expect(request.name, changed->settings);
+  return changed;
+}
+
+Result<std::vector<std::int64_t>> World::Draw(std::size_t agent, std::string_view name, std::int64_t count,
+                                              Form form) {
+  const auto outcome = std::make_shared<std::optional<Result<std::vector<Run>>>>();
+  agents[agent].Draw(name, form, count, [outcome](const Result<std::vector<Run>>& runs) { *outcome = runs; });
+  RunUntil([&] { return outcome->has_value(); }, 1min);
+  std::vector<std::int64_t> ids;
+  for (const Run& run : TRY(outcome->value_or(Error{Code::kUnreachable, "the agent did not answer"}))) {
+    for (std::int64_t i = 0; i < run.count; ++i) ids.push_back(run.first + i * run.step);
+  }
+  return ids;
+}
+
+Result<RecoveryPlan> World::Recover(const Margins& margins, std::size_t allocator) {
+  const auto witnesses = std::make_shared<std::vector<Testimony>>();
+  for (AllocatorNode& node : allocators) {
+    node.Call([](Allocator& core) { return core.recovery().Testify(); },
+              [witnesses](Result<Testimony> witness) {
+                if (witness) witnesses->push_back(*witness);
+              });
+  }
+  RunFor(50ms);
+  return Ask(allocator, [=, witnesses = *witnesses](Allocator& core) {
+    return core.recovery().Run(witnesses, margins, true, "admin");
+  });
+}
+
+bool World::AwaitServing() {
+  const auto serves = [](AllocatorNode& node) { return !node.alive() || node.core().Ready(); };
+  return RunUntil([&] { return std::ranges::all_of(allocators, serves); }, 10s);
+}
+
+}  // namespace idlease::sim
