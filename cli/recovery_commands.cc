@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/table.h"
 #include "common/shell/files.h"
+#include "common/shell/host.h"
 
 namespace idlease {
 namespace {
@@ -95,7 +96,11 @@ Result<void> RunRecovery(Invocation& call) {
       Invocation::Remark(
           fmt::format("No witness from {}: {}", allocators[i].Text(), witness.error().message));
   }
-  RecoveryPlan plan = TRY(call.Call(request, kArchiveTimeout));
+  const auto send = [&] {
+    request.time = ReadWallClock();
+    return call.Call(request, kArchiveTimeout);
+  };
+  RecoveryPlan plan = TRY(send());
   if (plan.obstacle) {
     TRY(call.Show(plan, PlanText));
     return *plan.obstacle;
@@ -103,7 +108,7 @@ Result<void> RunRecovery(Invocation& call) {
   if (plan.needed) {
     TRY(call.Confirm(Trim(PlanText(plan))));
     request.apply = true;
-    plan = TRY(call.Call(request, kArchiveTimeout));
+    plan = TRY(send());
   }
   return call.Show(plan, [](const RecoveryPlan& done) -> std::string {
     if (!done.applied) return "There is nothing to recover.\n";

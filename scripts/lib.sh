@@ -3,7 +3,7 @@
 
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-bin=$root/build/bin
+
 started=()
 
 say() { printf '%s\n' "$*" >&2; }

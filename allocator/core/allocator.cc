@@ -64,6 +64,7 @@ Task<> Allocator::Watch() {
         gate.Close(StoreState::kChecking, admitted.error().message);
       if (admitted) std::ignore = co_await Attempt(fleet_.Publish(Problems()));
     }
+    std::ignore = context_.witness.Sync();  // Evidence must outlast a restart, even while nothing is leased.
     const Result<Connection> after = context_.store.CurrentConnection();
     if (after && (!before || *before != *after)) continue;
     rest_ = context_.Timer(gate.IsOpen() ? kBeatInterval : kRecheckInterval);
@@ -76,7 +77,7 @@ Task<> Allocator::Tend() {
   co_await catalog_.Refresh();
   const RecordMap swept = co_await catalog_.Sweep();
   for (const auto& [key, record] : swept) ledgers_.Tidy(key);
-  co_await context_.witness.Sync();
+
   co_await context_.gate.Check();
   co_await fleet_.Publish(Problems());
 }

@@ -35,18 +35,25 @@ Task<Testimony> Recovery::Testify() {
   co_return context_.witness.testimony();
 }
 
-Task<RecoveryPlan> Recovery::Run(std::vector<Testimony> witnesses, Margins margins, bool apply,
-                                 std::string by) {
+Task<RecoveryPlan> Recovery::Run(Recover request, std::vector<Testimony> witnesses, std::string by) {
+  // Ceilings may be set from this time, and can never be lowered, so it must not rest on one clock.
+  const WallTime own_time = context_.Clocks().wall;
+  if (std::chrono::abs(own_time - request.time) > kOperatorClockTolerance) {
+    co_yield Fail(Code::kClockSkew, "the allocator's clock is {} yours; check their time sync",
+                  FormatOffset(own_time - request.time));
+  }
+  const WallTime now = std::max(own_time, request.time);
+  const Margins& margins = request.margins;
   witnesses.insert(witnesses.begin(), co_await Testify());
   const StoreSurvey survey = co_await SurveyStore(witnesses);
-  Repair repair = co_await PlanRepair(survey, witnesses, margins, context_.Clocks().wall);
+  Repair repair = co_await PlanRepair(survey, witnesses, margins, now);
   RecoveryPlan& plan = repair.plan;
   const Result<void> serving = context_.gate.Check();
   if (!plan.needed && serving.Is(Code::kUnavailable)) co_yield serving.error();
   if (!plan.needed && !serving) plan.evidence.push_back(serving.error().message);
   if (plan.evidence.empty()) co_return RecoveryPlan();
   plan.needed = true;
-  if (!apply) co_return plan;
+  if (!request.apply) co_return plan;
   if (plan.obstacle) co_yield *plan.obstacle;
   co_await Apply(repair, by, Summarise(repair, margins));
   plan.applied = true;

@@ -15,7 +15,8 @@ class Recovery {
   explicit Recovery(Context& context) : context_(context) {}
 
   Task<Testimony> Testify();
-  Task<RecoveryPlan> Run(std::vector<Testimony> witnesses, Margins margins, bool apply, std::string by);
+  // `witnesses` are those of the request, decoded.
+  Task<RecoveryPlan> Run(Recover request, std::vector<Testimony> witnesses, std::string by);
 
  private:
   Task<StoreSurvey> SurveyStore(const std::vector<Testimony>& witnesses);

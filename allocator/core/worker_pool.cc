@@ -110,9 +110,12 @@ Task<Confirmed<WorkerGrant>> WorkerPool::TryLease(const Search& search, int work
 // Makes sure that the slot's record exists and is listed, in that order. Returns the birth that is listed.
 Task<int> WorkerPool::Enlist(const std::string& sequence, int slot) {
   const Key sequence_key = KeyOf<Sequence>(sequence);
-  if (const Listing* listing = context_.witness.Find(sequence_key)->As<Sequence>().FindListing(slot)) {
-    co_return listing->birth;
-  }
+  RecordPtr known = context_.witness.Find(sequence_key);
+  // Another allocator may have listed it lately, and then its record must not be made again.
+  if (known->As<Sequence>().FindListing(slot) == nullptr)
+    known = co_await context_.records.Require(sequence_key);
+  if (const Listing* listing = known->As<Sequence>().FindListing(slot)) co_return listing->birth;
+
   const Key key = WorkerKey(sequence, slot);
   RecordPtr record;
   if (context_.witness.Expects(key)) {

@@ -33,7 +33,7 @@ Task<RecoveryPlan> RecoverWith(Recovery& recovery, Recover request, std::string 
     Testimony witness = co_await Within("cannot read a witness", DecodeArchive<WitnessHeader>(text));
     witnesses.push_back(std::move(witness));
   }
-  co_return co_await recovery.Run(std::move(witnesses), request.margins, request.apply, by);
+  co_return co_await recovery.Run(std::move(request), std::move(witnesses), by);
 }
 
 HttpRoute Probe(const Result<void>& outcome) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "allocator/core/founding.h"
+#include "allocator/shell/run_task.h"
 #include "allocator/shell/state_directory.h"
 #include "common/core/crypto.h"
 #include "common/core/enum_names.h"
@@ -49,15 +50,6 @@ Result<void> WriteSecrets(const Secrets& secrets, const Path& directory) {
   for (const auto& [name, secret] : secrets.files)
     TRY(TRY(PrivateFile::Prepare(directory / name)).Commit(secret + '\n'));
   return {};
-}
-
-template <typename T>
-Result<T> RunTask(EventLoop& loop, Task<T> task) {
-  std::optional<Result<T>> outcome;
-  TaskGroup group;
-  group.Start(std::move(task), [&](Result<T> result) { outcome = std::move(result); });
-  loop.RunUntil([&] { return outcome.has_value(); });
-  return *std::move(outcome);
 }
 
 // Waits for a ZooKeeper that is still starting.

@@ -307,8 +307,9 @@ struct Recover : Call<Role::kAdmin, RecoveryPlan, kMaxArchiveBytes> {
   static constexpr std::string_view kPath = "/v1/recover";
   std::vector<std::string> witnesses;  // Those of the other allocators.
   Margins margins;
+  WallTime time;       // By the operator's clock.
   bool apply = false;  // Otherwise only plan.
 };
-BOOST_DESCRIBE_STRUCT(Recover, (), (witnesses, margins, apply))
+BOOST_DESCRIBE_STRUCT(Recover, (), (witnesses, margins, time, apply))
 
 }  // namespace idlease

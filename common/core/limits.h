@@ -104,6 +104,7 @@ inline constexpr Duration kWitnessWait = 5s;  // For other allocators to come ba
 inline constexpr std::int64_t kMaxBeatsMissed = 30;
 inline constexpr Duration kRecheckInterval = 500ms;
 inline constexpr std::size_t kMaxMembers = 64;
+inline constexpr Duration kOperatorClockTolerance = 1min;  // Witnesses can take a while to upload.
 // A final backup that is older may have been restored and used already.
 inline constexpr Duration kFinalBackupLife = 1h;
 

@@ -65,8 +65,8 @@ bool AgentNode::Serve(Caller& caller) {
     const Run& run = order.runs[i];
     timeline().Trace("{} issues {} {} to {}", name(), order.sequence, run.first, run.Last());
     const auto now = kStart + timeline().now();
-    checker_.Check({order.sequence, run, caller.above, changes_confirmed_, now + least_skew_ - drifted,
-                    now + most_skew_ + drifted});
+    checker_.Check({order.sequence, std::hash<std::string>()(identity.instance), run, caller.above,
+                    changes_confirmed_, now + least_skew_ - drifted, now + most_skew_ + drifted});
     caller.above = run.Last();
   }
   if (filled && !*filled) {

@@ -24,7 +24,7 @@ class AgentNode final : public Process {
   void SetClock(Duration skew) override;
 
   // It needs to be alive.
-  const Agent& core() const { return *core_; }
+  Agent& core() { return *core_; }
   std::int64_t exchanges() const { return exchanges_; }
 
   AgentIdentity identity;  // For its next start, apart from the instance.

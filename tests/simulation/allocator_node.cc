@@ -5,10 +5,10 @@ namespace idlease::sim {
 AllocatorNode::AllocatorNode(Timeline& timeline, SimStore& store, AllocatorConfig config)
     : Process(timeline, config.address), store_(store), config_(std::move(config)) {}
 
-void AllocatorNode::LoseDisk() {
+void AllocatorNode::ReplaceDisk(Testimony disk) {
   timeline().Trace("{} loses its disk", name());
   Kill();
-  disk_ = {};
+  disk_ = std::move(disk);
 }
 
 Result<void> AllocatorNode::Save(const Testimony& testimony, const std::set<Key>& changed) {

@@ -30,8 +30,9 @@ class AllocatorNode final : public Process, public WitnessDisk {
   }
 
   const Testimony& disk() const { return disk_; }
-  // Kills it too.
-  void LoseDisk();
+  // These kill it too.
+  void ReplaceDisk(Testimony disk);
+  void LoseDisk() { ReplaceDisk({}); }
 
   Result<void> Save(const Testimony& testimony, const std::set<Key>& changed) override;
 

@@ -25,7 +25,7 @@ void Checker::Check(const Issue& issue) {
   CheckBounds(issued, issue);
 }
 
-void Checker::CheckBounds(const Issued& issued, const Issue& issue) {
+void Checker::CheckBounds(Issued& issued, const Issue& issue) {
   const Run& run = issue.run;
   if (const RangeSettings* range = issued.settings.range()) {
     const auto later = issued.floors.upper_bound(issue.changes);
@@ -44,6 +44,10 @@ void Checker::CheckBounds(const Issued& issued, const Issue& issue) {
   if (!first || !last || first->time != last->time || first->worker != last->worker ||
       snowflake.Excludes(first->worker)) {
     Report(fmt::format("P4: {} issued {} to {}, outside its layout", issue.sequence, run.first, run.Last()));
+  } else if (issued.stampers.try_emplace(run.first - first->counter, issue.issuer).first->second !=
+             issue.issuer) {
+    Report(
+        fmt::format("P1: two agents stamped {} with worker ID {}", FormatTime(first->time), first->worker));
   } else if (first->time > issue.latest + 1ms || first->time < issue.earliest - snowflake.layout.tick - 1ms) {
     Report(fmt::format("P3: {} issued {}, which is stamped {}", issue.sequence, run.first,
                        FormatTime(first->time)));

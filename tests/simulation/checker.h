@@ -15,6 +15,7 @@ class Checker {
  public:
   struct Issue {
     const std::string& sequence;
+    std::uint64_t issuer;  // One life of one agent.
     Run run;
     std::int64_t above;                      // The highest that the caller can have had before.
     std::int64_t changes;                    // How many of the cluster's changes the agent has confirmed.
@@ -40,11 +41,12 @@ class Checker {
  private:
   struct Issued {
     Settings settings;
-    std::map<std::int64_t, std::int64_t> runs;    // From first to last.
-    std::map<std::int64_t, std::int64_t> floors;  // By the change that set each.
+    std::map<std::int64_t, std::int64_t> runs;       // From first to last.
+    std::map<std::int64_t, std::int64_t> floors;     // By the change that set each.
+    std::map<std::int64_t, std::uint64_t> stampers;  // Of each tick of each worker ID.
   };
 
-  void CheckBounds(const Issued& issued, const Issue& issue);
+  void CheckBounds(Issued& issued, const Issue& issue);
 
   const Timeline& timeline_;
   std::map<std::string, Issued> sequences_;

@@ -36,8 +36,7 @@ plant(renewal_without_a_token allocator/core/lease_rules.cc
 plant(release_of_the_last_tick agent/core/snowflake_generator.cc
   "layout_.StartOf(tick_) + 1ms" "layout_.StartOf(tick_)")
 # P2
-plant(new_worker_joins_mid_tick agent/core/snowflake_generator.cc
-  "std::max(layout_.TickFrom(from), tick_ + 1)" "layout_.TickFrom(from)")
+plant(newest_block_first agent/core/block_pool.cc "runs_.push_back(" "runs_.insert(runs_.begin(), ")
 # P3
 plant(clock_follows_the_host_alone agent/core/id_clock.cc
   "if (ahead < -kClockTolerance ||" "if (!anchor_) if (ahead < -kClockTolerance ||")

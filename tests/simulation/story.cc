@@ -115,6 +115,9 @@ class Story {
       SetBack(snapshot);
       // The promise assumes that a witness is back within kWitnessWait of the store.
       mischief_.Stop();
+      for (AgentNode& agent : world_.agents) {
+        if (timeline_.Happens(300)) agent.CutFromAllocators(10s);  // Its receipts cannot help.
+      }
       world_.RunFor(timeline_.Between(1s, 2s));
       mischief_.Start();
       if (*backup && timeline_.Happens(200)) {
@@ -164,11 +167,10 @@ class Story {
 
   void Recover() {
     const std::size_t allocator = random_.Index(world_.allocators.size());
-    AllocatorNode& node = world_.allocators[allocator];
-    if (!node.alive() || std::chrono::abs(node.skew()) > 1s || node.disk().records.empty()) return;
+    if (!world_.allocators[allocator].alive()) return;
     const auto before = world_.store.transactions();
     Result<RecoveryPlan> plan = world_.Recover({}, allocator);
-    if (plan.Is(Code::kRefused) && std::chrono::abs(node.skew()) <= 1s) {
+    if (plan.Is(Code::kRefused)) {
       // Each margin must cover the one before it, which a later setback may have undone.
       plan = world_.Recover({.margin = margin_ *= 2}, allocator);
     }

@@ -55,8 +55,10 @@ Result<RecoveryPlan> World::Recover(const Margins& margins, std::size_t allocato
               });
   }
   RunFor(50ms);
-  return Ask(allocator, [=, witnesses = *witnesses](Allocator& core) {
-    return core.recovery().Run(witnesses, margins, true, "admin");
+  const idlease::Recover request{
+      .margins = margins, .time = kStart + std::chrono::floor<Duration>(timeline.now()), .apply = true};
+  return Ask(allocator, [request, witnesses = *witnesses](Allocator& core) {
+    return core.recovery().Run(request, witnesses, "admin");
   });
 }
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "allocator/core/task.h"
+#include "common/shell/event_loop.h"
+
+namespace idlease {
+
+// Runs the loop until `task` ends.
+template <typename T>
+Result<T> RunTask(EventLoop& loop, Task<T> task) {
+  std::optional<Result<T>> outcome;
+  TaskGroup group;
+  group.Start(std::move(task), [&](Result<T> result) { outcome = std::move(result); });
+  loop.RunUntil([&] { return outcome.has_value(); });
+  return *std::move(outcome);
+}
+
+}  // namespace idlease

@@ -1,0 +1,125 @@
+// The contract of Store, which both real stores must keep, and what is particular to ZooKeeper.
+#include "allocator/core/record_format.h"
+#include "allocator/shell/zookeeper_client.h"
+#include "tests/integration/expectations.h"
+#include "tests/support/store_access.h"
+
+namespace idlease::test {
+namespace {
+
+const Key kKey = "names/a";
+
+RecordPtr Revision(std::int64_t revision) {
+  return Share({.cluster = "c", .revision = revision, .body = NameTag()});
+}
+
+class StoreContract : public testing::TestWithParam<std::size_t> {
+ protected:
+  Written Write(std::int64_t revision, std::optional<Version> expected) {
+    return access.Do(store.Write(kKey, Revision(revision), expected));
+  }
+  std::int64_t ReadRevision() { return access.Do(ReadRecord(store, kKey))->revision; }
+
+  Deployment deployment{{.zookeepers = GetParam(), .allocators = 0, .agents = 0}};
+  StoreAccess access{deployment};
+  Store& store = *access.store;
+};
+
+INSTANTIATE_TEST_SUITE_P(Stores, StoreContract, testing::Values(0U, 1U),
+                         [](const auto& info) { return info.param == 0 ? "Sqlite" : "ZooKeeper"; });
+
+TEST_P(StoreContract, CreatesOnceAndReplacesOnlyTheVersionThatWasRead) {
+  EXPECT_FALSE(access.Do(store.Read(kKey)));
+  const Written created = Write(1, {});
+  EXPECT_EQ(created.outcome, WriteOutcome::kApplied);
+  EXPECT_EQ(Write(2, {}).outcome, WriteOutcome::kConflict);
+  EXPECT_EQ(Write(3, created.version).outcome, WriteOutcome::kApplied);
+  EXPECT_EQ(Write(4, created.version).outcome, WriteOutcome::kConflict);
+  EXPECT_EQ(ReadRevision(), 3);
+}
+
+TEST_P(StoreContract, OneOfManyRivalsWins) {
+  const Version version = Write(0, {}).version;
+  std::vector<WriteOutcome> outcomes;
+  TaskGroup rivals;
+  for (int i = 0; i < 20; ++i)
+    rivals.Start(store.Write(kKey, Revision(1), version),
+                 [&](Result<Written> written) { outcomes.push_back(written->outcome); });
+  access.loop.RunUntil([&] { return outcomes.size() == 20; });
+  EXPECT_EQ(std::ranges::count(outcomes, WriteOutcome::kApplied), 1);
+}
+
+TEST_P(StoreContract, AVersionFromBeforeADeletionOrAReconnectionIsNeverApplied) {
+  Version version = Write(1, {}).version;
+  access.Do(store.Remove(kKey));
+  access.Do(store.Remove(kKey));
+  EXPECT_EQ(Write(2, version).outcome, WriteOutcome::kConflict);
+  Version earlier = Write(3, {}).version;
+  --earlier.connection;
+  EXPECT_EQ(Write(4, earlier).outcome, WriteOutcome::kConflict);
+  const Result<Written> stale = RunTask(access.loop, store.Write(kKey, Revision(5), version));
+  EXPECT_TRUE(!stale || stale->outcome == WriteOutcome::kConflict);
+}
+
+TEST_P(StoreContract, NoVersionMakesAWriteUnconditional) {
+  Version version = Write(1, {}).version;
+  for (const std::int64_t number : {INT32_MAX - 1, INT32_MAX, INT32_MIN, -2, -1}) {
+    version.number = number;
+    const Result<Written> written = RunTask(access.loop, store.Write(kKey, Revision(2), version));
+    EXPECT_TRUE(!written || written->outcome == WriteOutcome::kConflict) << number;
+  }
+  EXPECT_EQ(ReadRevision(), 1);
+}
+
+TEST_P(StoreContract, ListsOneDirectoryAndKeepsLargeRecordsWhole) {
+  const auto page = [](std::size_t entries) {
+    return Share({.body = Page{std::vector<LedgerEntry>(entries, {.agent = std::string(100, 'a')})}});
+  };
+  access.Do(store.Write("ledger/sequences/a/0", page(4500), {}));
+  EXPECT_EQ(access.Do(ReadRecord(store, "ledger/sequences/a/0"))->As<Page>().entries.size(), 4500U);
+  EXPECT_TRUE(Fails(RunTask(access.loop, store.Write("ledger/sequences/a/1", page(6000), {})),
+                    Code::kTooLarge, "limit"));
+  EXPECT_TRUE(access.Do(store.List("names")).empty());
+  Write(1, {});
+  EXPECT_EQ(access.Do(store.List("names")), Words{"a"});
+}
+
+TEST(ZooKeeperStore, EveryZnodeIsClosedToOtherCredentials) {
+  Deployment deployment({.zookeepers = 1});
+  deployment.CreateSequences();
+  deployment.Next("events");
+  EventLoop loop;
+  const Ensemble ensemble = Must(Ensemble::Parse(deployment.zookeeper->Address()));
+  ZooKeeperClient owner(loop, ensemble, Must(ReadCredentials(deployment.Secret("zookeeper.auth"))), [] {});
+  ZooKeeperClient stranger(loop, ensemble, "idlease:guess", [] {});
+  loop.RunUntil([&] { return owner.CurrentConnection() && stranger.CurrentConnection(); });
+  Words paths{ensemble.root};
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    for (const std::string& child : Must(RunTask(loop, owner.Children(paths[i]))).children)
+      paths.push_back(paths[i] + '/' + child);
+    EXPECT_TRUE(Fails(RunTask(loop, stranger.Get(paths[i])), Code::kForbidden, "zookeeper.auth"));
+    EXPECT_TRUE(Fails(RunTask(loop, stranger.Set(paths[i], "", 0)), Code::kForbidden));
+  }
+  EXPECT_GE(paths.size(), 13U);
+  const std::string cluster = Must(RunTask(loop, owner.Get("/idlease/cluster"))).data;
+  EXPECT_FALSE(Has(cluster, Must(ReadSecretFile(deployment.Secret("admin.token")))));
+}
+
+TEST(ZooKeeperStore, AWriteWhoseReplyIsLostIsUnknownThoughApplied) {
+  Deployment deployment({.zookeepers = 1, .allocators = 0, .agents = 0});
+  Proxy link(deployment.zookeeper->port(0));
+  EventLoop loop;
+  const StoreOptions options{.ensemble = Must(Ensemble::Parse(fmt::format("127.0.0.1:{}", link.port())))};
+  const auto store = Must(options.Open(loop, Must(ReadCredentials(deployment.Secret("zookeeper.auth")))));
+  const auto connected = [&] { return static_cast<bool>(store->CurrentConnection()); };
+  loop.RunUntil(connected);
+  const Version version = Must(RunTask(loop, store->Write(kKey, Revision(1), {}))).version;
+  link.Set(Proxy::Mode::kLosesReplies);
+  EXPECT_TRUE(Fails(RunTask(loop, store->Write(kKey, Revision(2), version)), Code::kUnavailable));
+  link.Set(Proxy::Mode::kOpen);
+  loop.RunUntil(connected);
+  EXPECT_EQ(Must(RunTask(loop, ReadRecord(*store, kKey)))->revision, 2);
+}
+
+}  // namespace
+}  // namespace idlease::test

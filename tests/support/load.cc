@@ -1,0 +1,99 @@
+#include "tests/support/load.h"
+
+#include <map>
+
+#include "cli/agent_client.h"
+#include "common/core/text.h"
+#include "common/shell/host.h"
+
+namespace idlease::test {
+
+std::string Findings::Text() const {
+  return fmt::format(
+      "{} IDs issued, {} duplicates, {} order violations, {} refusals, {} disconnections, longest stall {}",
+      issued, duplicates, out_of_order, refusals, disconnections, FormatDuration(longest_stall));
+}
+
+Load::Load(const Deployment& deployment, std::int64_t batch, Duration pace) : batch_(batch), pace_(pace) {
+  for (const Deployment::Daemon& agent : deployment.agents) {
+    for (const char* sequence : {"orders", "events"}) {
+      Caller& caller = callers_.emplace_back();
+      caller.socket_dir = agent.directory;
+      caller.sequence = sequence;
+      caller.thread = std::jthread([this, &caller](const std::stop_token& stop) { Call(caller, stop); });
+    }
+  }
+}
+
+void Load::Call(Caller& caller, const std::stop_token& stop) const {
+  Findings& findings = caller.findings;
+  std::optional<AgentClient> agent;
+  std::int64_t last = -1;
+  const auto draw = [&]() -> Result<void> {
+    if (!agent) agent = TRY(AgentClient::Connect(caller.socket_dir, 30s));
+    TRY(agent->Send({"LPOP", caller.sequence, std::to_string(batch_)}));
+    CHECK(ToInteger(TRY(agent->Receive()).text) == batch_);
+    for (std::int64_t i = 0; i < batch_; ++i) {
+      const std::int64_t id = *ParseInteger(TRY(agent->Receive()).text, 0);
+      findings.out_of_order += std::exchange(last, id) >= id ? 1 : 0;
+      caller.ids.Add(id);
+    }
+    return {};
+  };
+
+  for (BootTime served_at = ReadBootClock(); !stop.stop_requested();) {
+    const auto next = std::chrono::steady_clock::now() + pace_;
+    const Result<void> drawn = draw();
+    findings.longest_stall =
+        std::max(findings.longest_stall, std::chrono::floor<Duration>(ReadBootClock() - served_at));
+    caller.issued = caller.ids.size();
+    if (drawn) {
+      served_at = ReadBootClock();
+    } else if (drawn.Is(Code::kUnreachable)) {
+      findings.disconnections += agent ? 1 : 0;
+      agent.reset();
+      last = -1;  // Order is promised within one connection.
+    } else {
+      ++findings.refusals;
+      findings.last_refusal = drawn.error().message;
+    }
+    std::this_thread::sleep_until(next);
+  }
+}
+
+std::int64_t Load::LeastIssued() const {
+  std::map<std::string, std::int64_t> issued;
+  for (const Caller& caller : callers_) issued[caller.sequence] += caller.issued;
+  return std::min(issued["orders"], issued["events"]);
+}
+
+bool Load::AwaitProgress(Duration limit) const {
+  std::vector<std::pair<const Caller*, std::int64_t>> before;
+  before.reserve(callers_.size());
+  // A batch that is under way may be from before.
+  for (const Caller& caller : callers_) before.emplace_back(&caller, caller.issued + batch_);
+  return Eventually(
+      [&] { return std::ranges::all_of(before, [](const auto& b) { return b.first->issued > b.second; }); },
+      limit);
+}
+
+Findings Load::Finish() {
+  for (Caller& caller : callers_) caller.thread.request_stop();
+  Findings all;
+  std::map<std::string, IdSet> ids;
+  for (Caller& caller : callers_) {
+    caller.thread.join();
+    ids[caller.sequence].Add(caller.ids);
+    const Findings& own = caller.findings;
+    all.issued += caller.ids.size();
+    all.out_of_order += own.out_of_order;
+    all.refusals += own.refusals;
+    all.disconnections += own.disconnections;
+    all.longest_stall = std::max(all.longest_stall, own.longest_stall);
+    if (own.refusals > 0) all.last_refusal = own.last_refusal;
+  }
+  for (auto& [sequence, set] : ids) all.duplicates += set.CountDuplicates();
+  return all;
+}
+
+}  // namespace idlease::test

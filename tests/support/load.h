@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <thread>
+
+#include "tests/support/deployment.h"
+#include "tests/support/id_set.h"
+
+namespace idlease::test {
+
+struct Findings {
+  std::int64_t issued = 0;
+  std::int64_t duplicates = 0;
+  std::int64_t out_of_order = 0;
+  std::int64_t refusals = 0;
+  std::int64_t disconnections = 0;
+  Duration longest_stall{};
+  std::string last_refusal;
+
+  std::string Text() const;
+};
+
+// A connection to each agent for "orders" and another for "events", which reconnect and keep every ID.
+class Load {
+ public:
+  // Each connection asks for `batch` IDs, at most once every `pace`.
+  Load(const Deployment& deployment, std::int64_t batch, Duration pace);
+
+  // The smaller of the two sequences' counts.
+  std::int64_t LeastIssued() const;
+  // Waits until every connection has had IDs since this call.
+  bool AwaitProgress(Duration limit = 60s) const;
+  Findings Finish();
+
+ private:
+  struct Caller {
+    Path socket_dir;
+    std::string sequence;
+    IdSet ids;
+    Findings findings;
+    std::atomic<std::int64_t> issued = 0;
+    std::jthread thread;
+  };
+
+  void Call(Caller& caller, const std::stop_token& stop) const;
+
+  std::int64_t batch_;
+  Duration pace_;
+  std::deque<Caller> callers_;
+};
+
+}  // namespace idlease::test

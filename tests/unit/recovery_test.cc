@@ -1,0 +1,177 @@
+// A store that went back. tests/integration/setback_test.cc does the like to real stores.
+#include "allocator/core/receipts.h"
+#include "tests/unit/scenario.h"
+
+namespace idlease::sim {
+namespace {
+
+const Key kOrders = KeyOf<Sequence>("orders");
+
+class Setback : public Scenario {
+ protected:
+  // Each new agent leases a block of its own.
+  std::int64_t LeaseBlocks(World& world, int blocks) {
+    std::int64_t id = 0;
+    for (int i = 0; i < blocks; ++i) {
+      Restart(world.agents[0]);
+      id = Next("orders");
+    }
+    return id;
+  }
+};
+
+TEST_F(Setback, AWipedStoreGivesNoLeaseAndNothingIsCreatedAgain) {
+  World& world = Begin({.allocators = 2});
+  const std::int64_t last = LeaseBlocks(world, 3);
+  world.store.Restore({});
+  EXPECT_EQ(Next("orders"), last + 1);  // Agents serve on from what they hold.
+  Restart(world.agents[0]);
+  world.RunFor(1min);
+  EXPECT_TRUE(Fails(world.Draw(0, "orders"), Code::kUnavailable, "wiped"));
+  EXPECT_TRUE(Fails(world.Create("orders"), Code::kFrozen));
+  EXPECT_TRUE(world.store.TakeSnapshot().empty());
+  Must(world.Recover());
+  world.RunFor(7s);
+  EXPECT_EQ(Next("orders"), last + 1'000'000);
+}
+
+TEST_F(Setback, FiveBlocksAfterABackupAreNoticedAndRecoveryMovesPastThem) {
+  World& world = Begin();
+  const SimStore::Snapshot snapshot = world.store.TakeSnapshot();
+  const std::int64_t last = LeaseBlocks(world, 5);
+  world.store.Restore(snapshot);
+  world.RunFor(1s);
+  EXPECT_TRUE(Has(Problems(), "the store went back"));
+  EXPECT_TRUE(Has(Problems(), "Run `idlease recover`"));
+  const RecoveryPlan plan = Must(world.Recover());
+  EXPECT_EQ(plan.counters.at(0).recovered, 5'000'000);
+  EXPECT_FALSE(plan.snowflake_resumes_at);
+  EXPECT_GT(LeaseBlocks(world, 1), last);
+  EXPECT_FALSE(Must(world.Recover()).needed);
+}
+
+TEST_F(Setback, AnAgentsReceiptFreezesAStoreThatNoAllocatorCanFault) {
+  World& world = Begin();
+  world.RunFor(3s);
+  world.allocators[0].Kill();
+  const SimStore::Snapshot snapshot = world.store.TakeSnapshot();
+  const Testimony disk = world.allocators[0].disk();
+  world.allocators[0].Start();
+  LeaseBlocks(world, 3);
+  world.allocators[0].ReplaceDisk(disk);
+  world.store.Restore(snapshot);
+  world.allocators[0].Start();
+  world.RunFor(4s);
+  EXPECT_EQ(Assess().store.state, StoreState::kFrozen);
+  EXPECT_TRUE(Fails(world.Recover(), Code::kRefused, "--margin"));
+  EXPECT_EQ(Must(world.Recover({.margin = 10})).counters.at(0).recovered, 3'000'010);
+}
+
+TEST_F(Setback, AnUnsignedClaimFreezesNothing) {
+  World& world = Begin();
+  const Receipt forged = SignReceipt({.receipt_key = "a guess"}, kOrders, {9, 9, 9'000'000});
+  Must(world.Ask(0, [&](Allocator& core) {
+    return core.Serve({.agent = {"a", "h", "i", "v"}, .asks = {{.sequence = "orders", .receipt = forged}}});
+  }));
+  world.RunFor(5s);
+  EXPECT_TRUE(Assess().healthy);
+  EXPECT_EQ(Next("orders"), 1);
+}
+
+TEST_F(Setback, WithNoWitnessLeftItTakesAMarginAndHoldsBackWorkerIds) {
+  World& world = Begin();
+  const SimStore::Snapshot snapshot = world.store.TakeSnapshot();
+  LeaseBlocks(world, 2);
+  Next("events");
+  world.allocators[0].LoseDisk();
+  world.store.Restore(snapshot);
+  world.allocators[0].Start();
+  Restart(world.agents[0]);
+  world.RunFor(1min);
+  EXPECT_EQ(Assess().store.state, StoreState::kUnvouched);
+  EXPECT_TRUE(Fails(world.Recover(), Code::kRefused, "--margin"));
+  world.allocators[0].SetClock(24h);
+  EXPECT_TRUE(Fails(world.Recover({.margin = 1}), Code::kClockSkew, "ahead of yours"));
+  world.allocators[0].SetClock(0s);
+  const WallTime resumes =
+      Must(world.Recover({.floors = {{"orders", 7'000'000}}})).snowflake_resumes_at.value_or(kStart);
+  EXPECT_GE(resumes, TrueTime() + 2 * kDefaultReserve);
+  world.RunFor(3s);
+  EXPECT_EQ(Next("orders"), 7'000'000);
+  EXPECT_TRUE(Fails(world.Draw(0, "events"), Code::kUnavailable, FormatTime(resumes)));
+  world.RunFor(resumes - TrueTime());
+  world.RunFor(2s);
+  Next("events");
+}
+
+TEST_F(Setback, AWitnessThatReturnsFreezesAgainIfTheMarginWasTooSmall) {
+  World& world = Begin({.allocators = 2});
+  const SimStore::Snapshot snapshot = world.store.TakeSnapshot();
+  world.RunFor(3s);
+  world.allocators[0].Kill();
+  LeaseBlocks(world, 3);
+  world.allocators[1].Kill();
+  world.agents[0].Kill();
+  world.store.Restore(snapshot);
+  world.allocators[0].Start();
+  world.RunFor(1s);
+  Must(world.Recover({.margin = 5}));
+  world.allocators[1].Start();
+  world.RunFor(3s);
+  EXPECT_EQ(Assess().store.state, StoreState::kFrozen);
+  Must(world.Recover());
+  world.RunFor(7s);
+  EXPECT_EQ(LeaseBlocks(world, 1), 3'000'001);
+}
+
+TEST_F(Setback, ADeletedCounterCannotBeCreatedAgainEvenThroughANewAllocator) {
+  World& world = Begin({.allocators = 2});
+  LeaseBlocks(world, 1);
+  world.RunFor(3s);
+  world.agents[0].Kill();
+  world.store.Put(kOrders, nullptr);
+  world.allocators[0].LoseDisk();
+  world.allocators[0].Start();
+  ASSERT_TRUE(world.AwaitServing());
+  EXPECT_TRUE(Fails(world.Create("orders"), Code::kMissing, "sequences/orders is missing"));
+}
+
+TEST_F(Setback, AnAllocatorThatWasAwayLongWaitsForAPeer) {
+  World& world = Begin({.allocators = 2});
+  world.allocators[1].Kill();
+  world.RunFor((kMaxBeatsMissed + 5) * kBeatInterval);
+  world.allocators[0].Kill();
+  world.allocators[1].Start();
+  world.RunFor(1min);
+  EXPECT_TRUE(Has(Problems(1), "store_unvouched"));
+  world.allocators[0].Start();
+  world.RunFor(kWitnessWait + 100ms);
+  EXPECT_TRUE(world.allocators[0].core().Ready());
+  EXPECT_TRUE(world.AwaitServing());
+  Next("orders");
+}
+
+TEST_F(Setback, AnAllocatorNeverServesAtOnceAfterItHasVouchedForAnother) {
+  World& world = Begin({.allocators = 2});
+  Next("orders");
+  for (const AllocatorNode& node : world.allocators)
+    EXPECT_EQ(node.disk().records.at(kClusterKey)->As<Cluster>().members.size(), 2U);
+}
+
+TEST_F(Setback, AnOldFinalBackupNeedsAMarginSinceItMayHaveBeenUsed) {
+  World& source = Begin();
+  LeaseBlocks(source, 2);
+  const Backup backup =
+      Must(source.Ask(0, [](Allocator& core) { return core.backups().Take(true, "admin"); }));
+  EXPECT_TRUE(Fails(source.Recover({.margin = 1}), Code::kRefused, "for good"));
+  for (const Duration age : {Duration(1min), Duration(2h)}) {
+    World target(2);
+    target.RunFor(age);
+    Must(target.Ask(0, [&](Allocator& core) { return core.backups().Load(backup, true, "admin"); }));
+    EXPECT_FALSE(target.allocators[0].core().Ready());
+    EXPECT_EQ(target.Recover().Is(Code::kRefused), age > kFinalBackupLife);
+  }
+}
+
+}  // namespace
+}  // namespace idlease::sim

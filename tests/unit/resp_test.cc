@@ -1,0 +1,69 @@
+#include "common/core/resp.h"
+
+#include "tests/support/properties.h"
+#include "tests/support/results.h"
+
+namespace idlease::resp {
+namespace {
+
+std::vector<std::string> Words(const Command& command) {
+  return {command.words.begin(), command.words.begin() + static_cast<std::ptrdiff_t>(command.size)};
+}
+
+RC_GTEST_PROP(Resp, ACommandIsReadOnlyOnceItIsWhole, (std::vector<std::string> words)) {
+  words.resize(std::min(words.size(), kMaxFrameArguments));
+  Writer out;
+  out.Array(std::ssize(words));
+  for (const std::string& word : words) out.Bulk(word);
+  Command command;
+  for (std::size_t cut = 0; cut < out.size(); ++cut)
+    RC_ASSERT(*ReadCommand(out.text().substr(0, cut), command) == 0U);
+  RC_ASSERT(*ReadCommand(out.text(), command) == out.size());
+  RC_ASSERT(Words(command) == words);
+}
+
+RC_GTEST_PROP(Resp, WritesEveryIdExactlyAcrossChangesOfLength, ()) {
+  std::int64_t edge = 1;
+  for (int digits = *rc::gen::resize(100, rc::gen::inRange(0, 20)); digits > 0; --digits)
+    edge = edge > kInt64Max / 10 ? kInt64Max - 400 : edge * 10;
+  const std::int64_t first = std::max<std::int64_t>(0, edge - *rc::gen::inRange(0, 50));
+  const int count = *rc::gen::inRange(1, 100);
+  const int step = *rc::gen::element(1, 1, 3);
+  std::string expected;
+  for (int i = 0; i < count; ++i) {
+    const std::string id = std::to_string(first + std::int64_t{i} * step);
+    expected += fmt::format("${}\r\n{}\r\n", id.size(), id);
+  }
+  Writer out;
+  out.Ids(first, count, step);
+  RC_ASSERT(std::string(out.text()) == expected);
+}
+
+TEST(Resp, ReadsInlineCommandsAsPeopleTypeThem) {
+  Command command;
+  for (const std::string_view line :
+       {"lpop orders 2\r\n", "  lpop \t orders  2 \n", "lpop \"orders\" '2'\n"}) {
+    EXPECT_EQ(Must(ReadCommand(line, command)), line.size());
+    EXPECT_EQ(Words(command), (std::vector<std::string>{"lpop", "orders", "2"}));
+  }
+}
+
+TEST(Resp, RefusesMalformedAndEndlessFrames) {
+  Command command;
+  for (const char* frame : {"*-1\r\n", "*1\r\n:1\r\n", "*1\r\n$1\r\nab\r\n", "*1\r\n$999999999\r\n",
+                            "*99999999999999999999\r\n", "a \"b\n"}) {
+    EXPECT_TRUE(Fails(ReadCommand(frame, command), Code::kInvalid)) << frame;
+  }
+  EXPECT_TRUE(Fails(ReadCommand("*33\r\n", command), Code::kTooLarge, "32 words"));
+  EXPECT_EQ(Must(ReadCommand(std::string(kMaxFrameBytes - 1, 'a') + '\n', command)), kMaxFrameBytes);
+  EXPECT_TRUE(Fails(ReadCommand(std::string(kMaxFrameBytes, 'a'), command), Code::kTooLarge, "16384 bytes"));
+}
+
+TEST(Resp, AnErrorStaysOneLine) {
+  Writer out;
+  out.Failure("NOSEQ", "a\r\n:1");
+  EXPECT_EQ(out.text(), "-NOSEQ a  :1\r\n");
+}
+
+}  // namespace
+}  // namespace idlease::resp
