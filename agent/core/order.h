@@ -30,6 +30,11 @@ struct Order {
     form = wanted_form;
     count = wanted;
     received_at = received;
+    Reset();
+  }
+
+  // Asks for the same again.
+  void Reset() {
     runs.clear();
     taken = 0;
     short_since = kNever;

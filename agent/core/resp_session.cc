@@ -82,12 +82,19 @@ const RespSession::Handler* RespSession::FindHandler(std::string_view name) {
 RespSession::State RespSession::Run(std::string_view& input, resp::Writer& out, BootTime received_at,
                                     BootTime now) {
   Turn turn{.out = out, .received_at = received_at, .now = now};
+  std::string_view last_order;  // Its frame.
   for (;;) {
     if (phase_ == Phase::kFilling && !Fill(turn)) return State::kWaits;
     if (phase_ == Phase::kWriting) WriteList(out);
     if (phase_ == Phase::kClosing) return State::kCloses;
     if (out.size() >= kTurnBytes) return State::kYields;
 
+    // A pipeline mostly repeats one command, which need not be parsed again.
+    if (!last_order.empty() && input.starts_with(last_order)) {
+      input.remove_prefix(last_order.size());
+      Repeat();
+      continue;
+    }
     const Result<std::size_t> length = resp::ReadCommand(input, turn.command);
     if (!length) {
       // Nothing shows where the next command starts.
@@ -96,8 +103,9 @@ RespSession::State RespSession::Run(std::string_view& input, resp::Writer& out, 
     } else if (*length == 0) {
       return State::kNeedsInput;
     } else {
-      input.remove_prefix(*length);
       if (turn.command.size > 0) Execute(turn);
+      last_order = input.substr(0, phase_ == Phase::kFilling ? *length : 0);
+      input.remove_prefix(*length);
     }
   }
 }
@@ -119,6 +127,11 @@ void RespSession::Begin(Turn& turn, Form form, std::int64_t most) {
     count = *parsed;
   }
   order_.Begin(turn.command.words[1], form, count, turn.received_at);
+  Repeat();
+}
+
+void RespSession::Repeat() {
+  order_.Reset();
   ++orders_;
   phase_ = Phase::kFilling;
 }

@@ -38,6 +38,7 @@ class RespSession {
 
   void Execute(Turn& turn);
   void Begin(Turn& turn, Form form, std::int64_t most);
+  void Repeat();
   // False if the order has to wait.
   bool Fill(Turn& turn);
   void WriteList(resp::Writer& out);

@@ -10,6 +10,7 @@
 namespace idlease::bench {
 namespace {
 
+using test::operator+;
 using test::Words;
 
 constexpr int kRounds = 9;

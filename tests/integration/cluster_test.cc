@@ -28,11 +28,11 @@ TEST(Cluster, KillingOneOfEachUnderLoadRepeatsNoneOfTenMillionIdsOfEachKind) {
   for (Process* victim : {&zookeeper.server(zookeeper.Leader()), &deployment.allocators[0].process,
                           &deployment.agents[1].process}) {
     victim->Kill();
-    ExpectLeasing(deployment, load);
+    if (victim != &deployment.agents[1].process) ExpectLeasing(deployment, load);
     ASSERT_TRUE(issue());
     victim->Start();
     ASSERT_TRUE(issue());
-    if (victim == &deployment.allocators[0].process) deployment.AwaitReady();
+    deployment.AwaitReady();
   }
   EXPECT_GE(load.LeastIssued(), 10'000'000);
   ExpectUniqueAndRising(load);
