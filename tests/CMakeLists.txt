@@ -32,3 +32,7 @@ idlease_tests(integration_tests SOURCES ${integration_tests} LIBRARIES test_supp
 idlease_program(soak soak test_support)
 idlease_program(bench bench test_support)
 target_sources(bench PRIVATE bench/generator.cc)
+
+# Only so that clang-tidy knows how to read it. The fuzz preset links it.
+add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL fuzz/targets.cc)
+target_link_libraries(fuzz_targets PRIVATE common_shell)

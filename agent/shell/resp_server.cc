@@ -63,7 +63,8 @@ class RespServer::Connection final : public Waiter, public std::enable_shared_fr
     Send(out.text());
     switch (state) {
       case RespSession::State::kNeedsInput:
-        Read();
+        // Asio tries a read at once. After the others' turns it is likely to find the next command.
+        asio::post(socket_.get_executor(), [self = shared_from_this()] { self->Read(); });
         break;
       case RespSession::State::kYields:
         asio::post(socket_.get_executor(), [self = shared_from_this()] { self->Resume(); });

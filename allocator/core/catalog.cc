@@ -33,7 +33,7 @@ Task<RecordPtr> Catalog::ReadSequence(std::string name) {
   RecordPtr record = co_await context_.records.Read(key);
   if (record) co_return record;
   if (context_.records.alarms().contains(key)) co_yield context_.records.alarms().at(key);
-  co_yield NoSuchSequence(name);
+  co_return NoSuchSequence(name);
 }
 
 Task<RecordMap> Catalog::ReadSequences(std::optional<std::string> only) {

@@ -29,7 +29,7 @@ Task<RecordPtr> Records::Require(Key key) {
     RecordPtr record = co_await Read(key);
     if (record) co_return record;
   }
-  co_yield Raise(key, Missing(key));
+  co_return Raise(key, Missing(key));
 }
 
 Task<RecordPtr> Records::Update(Key key, Change change) { return Enqueue(key, std::move(change)); }

@@ -1,6 +1,6 @@
 #include "allocator/core/sequences.h"
 
-#include <algorithm>
+#include <map>
 
 #include "allocator/core/sequence_rules.h"
 #include "common/core/text.h"
@@ -42,8 +42,8 @@ Task<RecordPtr> Sequences::ReadExisting(const std::string& name, const Sequence&
                                 claim->epoch < context_.witness.Find(kClusterKey)->epoch;
   if (!lost_in_recovery) co_return co_await record;
   if (wanted.leased_through >= claim->bound) co_return nullptr;
-  co_yield Fail(Code::kRefused, "an earlier {} leased IDs up to {} at least; give a --start well above that",
-                name, claim->bound);
+  co_return Fail(Code::kRefused, "an earlier {} leased IDs up to {} at least; give a --start well above that",
+                 name, claim->bound);
 }
 
 Task<SequenceChanged> Sequences::Change(ChangeSequence request, std::string by) {
@@ -79,16 +79,17 @@ Task<SequenceList> Sequences::List() {
 Task<EventList> Sequences::Events(ListEvents request) {
   const RecordPtr cluster = co_await context_.records.Require(kClusterKey);
   const RecordMap records = co_await catalog_.ReadSequences(request.sequence);
-  EventList list{cluster->As<Cluster>().events};
+  std::multimap<WallTime, Event> events;
+  for (const Event& event : cluster->As<Cluster>().events) events.emplace(event.at, event);
   if (const std::optional<Freeze>& freeze = cluster->freeze) {
-    list.events.push_back({freeze->at, "allocator", {}, "freeze", freeze->reason});
+    events.emplace(freeze->at, Event{freeze->at, "allocator", {}, "freeze", freeze->reason});
   }
   for (const auto& [key, record] : records) {
-    for (const Event& event : record->As<Sequence>().events) {
-      list.events.emplace_back(event).sequence = SequenceOf(key);
-    }
+    for (const Event& event : record->As<Sequence>().events)
+      events.emplace(event.at, event)->second.sequence = SequenceOf(key);
   }
-  std::ranges::stable_sort(list.events, {}, &Event::at);
+  EventList list;
+  for (auto& [at, event] : events) list.events.push_back(std::move(event));
   co_return list;
 }
 

@@ -19,7 +19,7 @@ Task<RecordPtr> Rewrite(Store& store, Key key, Revise revise) {
     const Written written = co_await store.Write(key, revised, expected);
     if (written.outcome == WriteOutcome::kApplied) co_return revised;
   }
-  co_yield Contended(key);
+  co_return Contended(key);
 }
 
 Task<> Overwrite(Store& store, Key key, RecordPtr record) {

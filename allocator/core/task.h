@@ -4,7 +4,8 @@
 //   T value = co_await task;                    A failure of `task` ends this task too, with that error.
 //   T value = co_await result;                  The same for a Result<T>.
 //   Result<T> result = co_await Attempt(task);  Handles the failure here.
-//   co_yield Fail(...);                         Ends this task with an error.
+//   co_yield Fail(...);                         Ends this task with an error. If it has a value to
+//                                               return, co_return does the same.
 //
 // GCC 12 destroys a braced aggregate or a by-value lambda capture twice if it is a temporary inside a
 // co_await expression. Give such a value a name first.
@@ -59,6 +60,7 @@ template <typename T>
 struct Promise : PromiseBase {
   Task<T> get_return_object() { return Task<T>(*this); }
   void return_value(T returned) { value.emplace(std::move(returned)); }
+  void return_value(Error failure) { waiter = yield_value(std::move(failure)).next; }
   Result<T> Take() { return error ? Result<T>(*std::move(error)) : Result<T>(*std::move(value)); }
   std::optional<T> value;
 };

@@ -64,7 +64,7 @@ Task<Confirmed<WorkerGrant>> WorkerPool::Lease(std::string sequence, WallTime fr
       co_return co_await std::move(grant);
     }
   }
-  co_yield NoneFree(search);
+  co_return NoneFree(search);
 }
 
 std::optional<int> WorkerPool::Choose(const Search& search, bool prefer_new) {

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 
+#include "common/core/text.h"
 #include "common/shell/host.h"
 #include "tests/bench/generator.h"
 #include "tests/support/deployment.h"
+#include "tests/support/must.h"
 
 namespace idlease::bench {
 namespace {
@@ -37,21 +39,41 @@ double Median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
+struct Server {
+  Path socket;
+  pid_t pid = 0;
+};
+
+struct Rounds {
+  void Add(const Server& server, const Work& work) {
+    const auto cpu_nanos = [&] {
+      return Must(
+          ParseInteger(Split(test::Contents(fmt::format("/proc/{}/schedstat", server.pid)), ' ')[0], 0));
+    };
+    const std::int64_t before = cpu_nanos();
+    rates.push_back(Generate(server.socket, work, kRoundLength));
+    busy.push_back(std::chrono::duration<double, std::nano>(cpu_nanos() - before) / kRoundLength);
+  }
+  std::string Text() const { return fmt::format("{:.0f} ({:.0f}%)", Median(rates), 100 * Median(busy)); }
+
+  std::vector<double> rates;
+  std::vector<double> busy;  // The server's share of its core. Near 1, the generator is not the limit.
+};
+
 // The two take turns, so that whatever disturbs one round disturbs both.
-bool Compare(const Case& test, const Path& agent_socket, const Path& redis_socket) {
-  const Work redis_work{test.redis, test.agent.connections, test.agent.pipeline};
-  std::vector<double> agent;
-  std::vector<double> redis;
+bool Compare(const Case& test, const Server& agent, const Server& redis) {
+  Rounds ours;
+  Rounds theirs;
   std::vector<double> ratios;
-  Generate(agent_socket, test.agent, kRoundLength);
+  Generate(agent.socket, test.agent, kRoundLength);
   for (int round = 0; round < kRounds; ++round) {
-    agent.push_back(Generate(agent_socket, test.agent, kRoundLength));
-    redis.push_back(Generate(redis_socket, redis_work, kRoundLength));
-    ratios.push_back(agent.back() / redis.back());
+    ours.Add(agent, test.agent);
+    theirs.Add(redis, {test.redis, test.agent.connections, test.agent.pipeline});
+    ratios.push_back(ours.rates.back() / theirs.rates.back());
   }
   const bool met = Median(ratios) >= test.least_ratio.value_or(0);
-  fmt::print("| {} | {:.0f} | {:.0f} | {:.2f} ({:.2f} to {:.2f}) | {}{} |\n", test.name, Median(agent),
-             Median(redis), Median(ratios), std::ranges::min(ratios), std::ranges::max(ratios),
+  fmt::print("| {} | {} | {} | {:.2f} ({:.2f} to {:.2f}) | {}{} |\n", test.name, ours.Text(), theirs.Text(),
+             Median(ratios), std::ranges::min(ratios), std::ranges::max(ratios),
              test.least_ratio ? fmt::format("{}", *test.least_ratio) : "none", met ? "" : ", MISSED");
   std::fflush(stdout);
   return met;
@@ -105,9 +127,12 @@ bool Benchmark() {
       {"Snowflake `LPOP`, 1 connection", {{"LPOP", "events"}, 1, 1}, incr},
       {"Snowflake `LPOP`, 50 connections, pipeline 64", {{"LPOP", "events"}, 50, 64}, incr},
   };
-  fmt::print("| Work | idlease, IDs/s | Redis, IDs/s | Ratio (range) | Target |\n|---|--:|--:|--:|--:|\n");
+  fmt::print(
+      "| Work | idlease, IDs/s (busy) | Redis, IDs/s (busy) | Ratio (range) | Target "
+      "|\n|---|--:|--:|--:|--:|\n");
   bool met = idle < kMostIdleBytes;
-  for (const Case& test : cases) met = Compare(test, deployment.Socket(), redis_socket) && met;
+  for (const Case& test : cases)
+    met = Compare(test, {deployment.Socket(), agent.pid()}, {redis_socket, redis.pid()}) && met;
   fmt::print("\n");
   TimeCommand(deployment);
   return met;

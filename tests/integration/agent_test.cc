@@ -78,6 +78,12 @@ TEST_F(AgentSocket, BadInputNamesItsCauseAndCostsNoId) {
   EXPECT_FALSE(Has(deployment.Do({"sequence", "list"}), "ordrs"));
 }
 
+TEST_F(AgentSocket, ARepeatedCommandIsNotMistakenForALongerOne) {
+  EXPECT_EQ(Talk("INCRBY orders 1\nINCRBY orders 1\nINCRBY orders 10\nPING\nINCRBY orders 10\nLPOP orders "
+                 "1\nLPOP orders 1\n"),
+            ":1\r\n:2\r\n:12\r\n+PONG\r\n:22\r\n*1\r\n$2\r\n23\r\n*1\r\n$2\r\n24\r\n");
+}
+
 TEST_F(AgentSocket, TheLastIdIsTheMaximumAndStepsKeepTheirOffset) {
   deployment.Do({"sequence", "create", "few", "--max", "11", "--step", "4", "--offset", "3"});
   const std::string replies = Talk("INCRBY few 2\nID.RANGE few 9\nLPOP few 3\nLPOP few 2\nINCR few\n");
@@ -117,11 +123,30 @@ TEST_F(AgentSocket, CallersThatNeverReadAreHeldWithinABudgetAndThenCutOff) {
   EXPECT_TRUE(Eventually([&] { return !SendAll(deaf[0], "\n"); }));
 }
 
-TEST_F(AgentSocket, AFloodOfUnknownNamesIsRefused) {
-  std::string flood;
-  for (int i = 0; i < 20'000; ++i) flood += fmt::format("LPOP typo{}\n", i);
-  EXPECT_EQ(std::ranges::count(Talk(flood), '-'), 20'000);
+TEST_F(AgentSocket, AFloodOfUnknownNamesDoesNotGrowTheAgent) {
+  const auto flood = [&](char prefix) {
+    std::string commands;
+    for (int i = 0; i < 30'000; ++i) commands += fmt::format("LPOP {}{:060}\n", prefix, i);
+    EXPECT_EQ(std::ranges::count(Talk(commands), '-'), 30'000);
+    return agent.ResidentBytes();
+  };
+  const std::int64_t warm = flood('a');
+  flood('b');
+  EXPECT_LT(flood('c') - warm, 4'000'000);  // Remembering the names would take over 8 MB.
   EXPECT_EQ(deployment.Next("orders"), 1);
+}
+
+TEST_F(AgentSocket, UnfinishedCommandsHoldLittleMemoryEach) {
+  constexpr std::size_t kCallers = 500;
+  const std::int64_t before = agent.ResidentBytes();
+  std::vector<Descriptor> slow;
+  for (std::size_t i = 0; i < kCallers; ++i)
+    ASSERT_TRUE(SendAll(slow.emplace_back(Connect()), std::string(kMaxFrameBytes - 1, 'x')));
+  for (const Descriptor& caller : slow) {
+    ASSERT_TRUE(SendAll(caller, "\n"));
+    ASSERT_TRUE(Has(ReceiveUntil(caller, "\n"), "unknown command"));
+  }
+  EXPECT_LT(agent.ResidentBytes() - before, static_cast<std::int64_t>(kCallers * 3 * kMaxFrameBytes));
 }
 
 TEST_F(AgentSocket, PastTheLimitOfConnectionsACallerIsToldAtOnce) {

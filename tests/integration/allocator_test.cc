@@ -58,6 +58,17 @@ TEST(Api, BadAndOversizedRequestsAreNamed) {
   EXPECT_TRUE(Has(ReceiveUntil(socket), "not valid HTTP"));
 }
 
+TEST(Api, AStrangersBodyIsRefusedAtOnceAndNeverHeld) {
+  const Deployment deployment;
+  const Process& allocator = deployment.allocators[0].process;
+  const std::int64_t before = allocator.ResidentBytes();
+  const Descriptor socket = ConnectLoopback(deployment.allocators[0].port);
+  ASSERT_TRUE(SendAll(socket, "POST /v1/restore HTTP/1.1\r\nContent-Length: 900000000\r\n\r\n"));
+  EXPECT_TRUE(ReceiveUntil(socket).starts_with("HTTP/1.1 401"));
+  SendAll(socket, std::string(64 * kMiB, 'x'));
+  EXPECT_LT(allocator.ResidentBytes() - before, 16'000'000);
+}
+
 TEST(Api, ASlowSenderIsCutOffAndHoldsUpNoOther) {
   const Deployment deployment;
   const Descriptor slow = ConnectLoopback(deployment.allocators[0].port);

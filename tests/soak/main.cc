@@ -23,7 +23,7 @@ bool Soak(Duration length, std::uint64_t seed) {
     return std::pair(deployment.allocators[0].process.ResidentBytes(),
                      deployment.agents[0].process.ResidentBytes());
   };
-  Load load(deployment, 3000, 25ms);
+  Load load(deployment, 4000, 20ms);
   Chaos chaos(deployment, seed);
   std::optional<std::pair<std::int64_t, std::int64_t>> warm;
   for (const BootTime end = ReadBootClock() + length; ReadBootClock() < end;) {

@@ -52,6 +52,17 @@ void Chaos::Round() {
     std::this_thread::sleep_for(hold_);
     for (const Heal& heal : heals) heal();
     std::this_thread::sleep_for(Duration(random_.Between(0, 4000)));
+    CheckSurvivors();
+  }
+}
+
+void Chaos::CheckSurvivors() {
+  for (std::deque<Deployment::Daemon>* daemons : {&deployment_.allocators, &deployment_.agents}) {
+    for (Deployment::Daemon& daemon : *daemons) {
+      if (daemon.process.IsRunning()) continue;
+      throw std::runtime_error(fmt::format("{} ended by itself, with status {}",
+                                           daemon.directory.filename().string(), daemon.process.Wait()));
+    }
   }
 }
 

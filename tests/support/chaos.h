@@ -22,6 +22,9 @@ class Chaos {
  private:
   using Heal = std::function<void()>;
 
+  // No fault but a kill may end a daemon.
+  void CheckSurvivors();
+
   Heal KillOne(Process& process);
   Heal Stop(Process& process);
   Heal BreakLinks(Deployment::Daemon& daemon, Proxy::Mode mode);

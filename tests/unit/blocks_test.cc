@@ -185,7 +185,7 @@ TEST_F(Blocks, AClusterHoldsItsLimitOfSequencesAndRefusesTheNext) {
   EXPECT_TRUE(Fails(world.Create("more"), Code::kTooLarge, "at most 20000"));
   Restart(world.allocators[0]);
   ASSERT_TRUE(world.AwaitServing());
-  EXPECT_EQ(Next("s19999"), 1);
+  for (std::size_t i = 2; i < kMaxSequences; i += 2) ASSERT_EQ(Next(fmt::format("s{}", i)), 1);
 }
 
 TEST(Simulator, ASeedReplaysTheSameHistory) {

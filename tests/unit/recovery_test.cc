@@ -151,7 +151,7 @@ TEST_F(Setback, AnAllocatorThatWasAwayLongWaitsForAPeer) {
   Next("orders");
 }
 
-TEST_F(Setback, AnAllocatorNeverServesAtOnceAfterItHasVouchedForAnother) {
+TEST_F(Setback, AnAllocatorHasWitnessedEachOneThatItVouchedFor) {
   World& world = Begin({.allocators = 2});
   Next("orders");
   for (const AllocatorNode& node : world.allocators)
