@@ -83,7 +83,7 @@ Result<void> Wait(Invocation& call) {
     return {};
   };
   for (const BootTime deadline = ReadBootClock() + timeout;; std::this_thread::sleep_for(10ms)) {
-    const Result<void> ready = ask();
+    Result<void> ready = ask();
     if (ready) return Invocation::Print(call.json() ? "{\"ready\":true}\n" : "");
     if (ready.Is(Code::kInvalid)) return ready;
     if (ReadBootClock() >= deadline)

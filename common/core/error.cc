@@ -6,6 +6,7 @@ CodeDescription Describe(Code code) {
   // No prefix is ERR: phpredis turns that one into `false` instead of throwing.
   switch (code) {
       // clang-format off
+    // NOLINTBEGIN(bugprone-branch-clone): this is a table.
     case Code::kInvalid:      return {"UNAVAILABLE", 400, 2};  // A malformed flag, setting or message.
     case Code::kBadCount:     return {"BADCOUNT",    400, 2};
     case Code::kWide:         return {"WIDE",        400, 1};  // A client could round the integer.
@@ -26,6 +27,7 @@ CodeDescription Describe(Code code) {
     case Code::kFrozen:       return {"UNAVAILABLE", 503, 1};  // Leasing waits for an operator.
     case Code::kMissing:      return {"UNAVAILABLE", 503, 1};  // A record that must exist does not.
     case Code::kDamaged:      return {"UNAVAILABLE", 500, 1};  // Stored bytes cannot be read.
+      // NOLINTEND(bugprone-branch-clone)
       // clang-format on
   }
   __builtin_unreachable();

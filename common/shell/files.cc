@@ -55,7 +55,7 @@ Result<std::string> ReadTextFile(const Path& path) {
 }
 
 Result<std::string> ReadSecretFile(const Path& path) {
-  const std::string secret(Trim(TRY(ReadTextFile(path))));
+  std::string secret(Trim(TRY(ReadTextFile(path))));
   if (secret.empty()) return Fail(Code::kInvalid, "{} is empty", path.string());
   if (secret.size() > kKiB || !std::ranges::all_of(secret, [](char c) { return c > ' ' && c <= '~'; })) {
     return Fail(Code::kInvalid, "{} must hold one word of up to {} printable ASCII characters", path.string(),

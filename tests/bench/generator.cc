@@ -36,7 +36,8 @@ struct Caller {
     if (std::exchange(header, '\0') != '\0') return false;
     if (std::exchange(last, value) >= value) throw std::runtime_error("IDs did not rise");
     ids.Add(value);
-    return left_in_list == 0 || --left_in_list == 0;
+    if (left_in_list > 0) --left_in_list;
+    return left_in_list == 0;
   }
 
   Descriptor socket;

@@ -12,7 +12,7 @@
 namespace idlease::bench {
 namespace {
 
-using test::operator+;
+using test::operator+;  // NOLINT(misc-unused-using-decls): it overlooks operators.
 using test::Words;
 
 constexpr int kRounds = 9;

@@ -20,8 +20,8 @@ struct Shape {
 class Deployment {
  public:
   struct Daemon {
-    Daemon(Path home, const std::string& name)
-        : directory(std::move(home) / name), process({}, directory.string() + ".log") {}
+    Daemon(const Path& home, const std::string& name)
+        : directory(home / name), process({}, directory.string() + ".log") {}
 
     void SetClock(Duration offset) const;
     void SetLinks(Proxy::Mode mode);
