@@ -133,15 +133,18 @@ Task<RestoreSummary> Backups::Load(Backup backup, bool apply, std::string by) {
 
   co_await write_cluster(false);
   co_await ForEach(backup.records, [&](const auto& saved) -> Task<> {
-    co_await Rewrite(context_.store, saved.first, [&](const Result<RecordPtr>& present) {
-      Record record = *saved.second;
-      record.cluster = witnessed->cluster;
-      record.freeze.reset();
-      if (!present || !*present) return Share(std::move(record));
-      const bool adds = !Holds<Page>(saved.first) && WentBack(**present, record.progress(), WallTime());
-      return adds ? Share(Merge(**present, record)) : nullptr;
-    });
+    const RecordPtr restored =
+        co_await Rewrite(context_.store, saved.first, [&](const Result<RecordPtr>& present) {
+          Record record = *saved.second;
+          record.cluster = witnessed->cluster;
+          record.freeze.reset();
+          if (!present || !*present) return Share(std::move(record));
+          const bool adds = !Holds<Page>(saved.first) && WentBack(**present, record.progress(), WallTime());
+          return adds ? Share(Merge(**present, record)) : nullptr;
+        });
+    if (!Holds<Page>(saved.first)) context_.witness.Note(saved.first, restored);
   });
+  co_await context_.witness.Sync();  // It takes the place of the witnesses that the last write may excuse.
   co_await write_cluster(true);
   co_return summary;
 }

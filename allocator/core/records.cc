@@ -158,9 +158,8 @@ Task<> Records::Load(const Key& key, Cell& cell) {
     co_await CheckLineage(key, *record);
 
     const std::optional<Progress> evidence = witness_.Contradicts(key, *record);
-    if (!evidence) {
-      witness_.Note(key, record);
-    } else if (!IsFrozen(*record)) {
+    witness_.Note(key, record);
+    if (evidence && !IsFrozen(*record)) {
       // The read may only be stale. The store accepts this write only if it was not.
       const std::string reason = fmt::format(
           "the store went back: {} is at revision {} of epoch {}, but revision {} of epoch {} was seen", key,

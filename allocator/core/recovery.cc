@@ -100,9 +100,11 @@ Task<> Recovery::Apply(const Repair& repair, const std::string& by, std::string 
   co_await ForEach(repair.records, [&](const auto& planned) -> Task<> {
     const Key& key = planned.first;
     if (key == kClusterKey) co_return;
-    co_await Rewrite(store, key, [&](const Result<RecordPtr>& present) {
+    const RecordPtr mended = co_await Rewrite(store, key, [&](const Result<RecordPtr>& present) {
       return Share(Mend(planned.second, readable(present), repair.epoch));
     });
+    // The last write excuses the missing witnesses, so this one must hold the margins that stand in for them.
+    context_.witness.Note(key, mended);
     if (!Holds<Sequence>(key)) co_return;
     const RecordPtr tag = context_.records.Stamp(NameTag());
     co_await WriteIfAbsent(store, KeyOf<NameTag>(SequenceOf(key)), tag);

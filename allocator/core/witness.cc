@@ -70,7 +70,7 @@ bool Witness::IsNews(const Key& key, const Progress& progress) const {
 }
 
 void Witness::Note(const Key& key, const RecordPtr& record) {
-  CHECK(!Contradicts(key, *record));
+  if (Contradicts(key, *record)) return;
   header_changed_ |= testimony_.header.claims.erase(key) > 0;
   RecordPtr& copy = testimony_.records[key];
   if (copy && !IsLater(record->progress(), copy->progress())) return;

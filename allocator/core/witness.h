@@ -43,7 +43,7 @@ class Witness {
   // Whether a receipt for `progress` tells anything new.
   bool IsNews(const Key& key, const Progress& progress) const;
 
-  // `record` must not be contradicted.
+  // Keeps `record` unless the copy is as new, or something contradicts it.
   void Note(const Key& key, const RecordPtr& record);
   void NoteClaim(const Key& key, const Progress& progress);
   void NoteBeat(std::optional<std::int64_t> beat);

@@ -104,6 +104,24 @@ TEST_F(Setback, WithNoWitnessLeftItTakesAMarginAndHoldsBackWorkerIds) {
   Next("events");
 }
 
+TEST_F(Setback, AMarginOutlivesASecondRestoreRightAfterTheRecovery) {
+  World& world = Begin();
+  const SimStore::Snapshot snapshot = world.store.TakeSnapshot();
+  const std::int64_t last = LeaseBlocks(world, 2);
+  world.agents[0].Kill();
+  world.allocators[0].LoseDisk();
+  world.store.Restore(snapshot);
+  world.allocators[0].Start();
+  world.RunFor(6s);
+  Must(world.Recover({.margin = 9'000'000}));
+  EXPECT_EQ(world.allocators[0].disk().records.at(kOrders)->progress().bound, 9'000'000);
+  world.store.Restore(snapshot);
+  Restart(world.allocators[0]);
+  world.RunFor(1s);
+  Must(world.Recover());
+  EXPECT_GT(LeaseBlocks(world, 1), last);
+}
+
 TEST_F(Setback, AWitnessThatReturnsFreezesAgainIfTheMarginWasTooSmall) {
   World& world = Begin({.allocators = 2});
   const SimStore::Snapshot snapshot = world.store.TakeSnapshot();
@@ -169,6 +187,7 @@ TEST_F(Setback, AnOldFinalBackupNeedsAMarginSinceItMayHaveBeenUsed) {
     target.RunFor(age);
     Must(target.Ask(0, [&](Allocator& core) { return core.backups().Load(backup, true, "admin"); }));
     EXPECT_FALSE(target.allocators[0].core().Ready());
+    EXPECT_TRUE(target.allocators[0].disk().records.contains(kOrders));
     EXPECT_EQ(target.Recover().Is(Code::kRefused), age > kFinalBackupLife);
   }
 }
