@@ -192,7 +192,8 @@ Result<void> Records::CheckLineage(const Key& key, const Record& record) {
   if (is_cluster ? record.epoch == epoch_ : cluster && record.epoch <= epoch_) return {};
   if (gate_.IsOpen()) gate_.Close(StoreState::kChecking, "");
   if (!is_cluster)
-    return Fail(Code::kUnavailable, "{} is of a recovery that this allocator has not seen end", key);
+    return Fail(Code::kUnavailable,
+                "{} is of a recovery that has not ended; if none is running, run `idlease recover`", key);
   epoch_ = record.epoch;
   return {};
 }

@@ -105,6 +105,10 @@ class Planner {
     if (const auto stored = store_.records.find(kClusterKey); stored != store_.records.end()) {
       if (const auto& freeze = stored->second->freeze)
         plan_.evidence.insert(plan_.evidence.begin(), freeze->reason);
+      // One recovery's last write can land late, and unfreeze the store under another that is then cut short.
+      const auto is_ahead = [&](const auto& other) { return other.second->epoch > stored->second->epoch; };
+      if (std::ranges::any_of(store_.records, is_ahead))
+        plan_.evidence.emplace_back("a recovery has not ended");
     }
   }
 

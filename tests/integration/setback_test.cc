@@ -103,6 +103,7 @@ TEST(Setback, ADeletedCounterOrWorkerRecordIsNotLeasedFromUntilRecovery) {
   deployment.Do({"sequence", "create", "orders"});
   deployment.Do(
       {"sequence", "create", "events", "--kind", "snowflake", "--bits", "41,0,0,12", "--reserve", "2s"});
+  MustExecute(deployment.CliAt(1, {"sequence", "list"}));  // Both allocators have now heard of them.
   Load load(deployment, 10, 20ms);
   for (const Key& key : {KeyOf<Sequence>("orders"), WorkerKey("events", 0)}) {
     ASSERT_TRUE(load.AwaitProgress());

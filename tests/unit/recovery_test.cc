@@ -118,8 +118,19 @@ TEST_F(Setback, AMarginOutlivesASecondRestoreRightAfterTheRecovery) {
   world.store.Restore(snapshot);
   Restart(world.allocators[0]);
   world.RunFor(1s);
-  Must(world.Recover());
+  Must(world.Recover({.margin = 0}));
   EXPECT_GT(LeaseBlocks(world, 1), last);
+}
+
+TEST_F(Setback, ARecordLeftByAnUnfinishedRecoveryIsReasonForAnother) {
+  World& world = Begin();
+  Record record = *world.store.Peek(kOrders);
+  ++record.epoch;
+  world.store.Put(kOrders, Share(record));
+  world.RunFor(3s);
+  EXPECT_TRUE(Has(Problems(), "run `idlease recover`"));
+  EXPECT_TRUE(Must(world.Recover()).applied);
+  Next("orders");
 }
 
 TEST_F(Setback, AWitnessThatReturnsFreezesAgainIfTheMarginWasTooSmall) {
