@@ -127,8 +127,9 @@ TEST_F(Setback, ARecordLeftByAnUnfinishedRecoveryIsReasonForAnother) {
   Record record = *world.store.Peek(kOrders);
   ++record.epoch;
   world.store.Put(kOrders, Share(record));
-  world.RunFor(3s);
-  EXPECT_TRUE(Has(Problems(), "run `idlease recover`"));
+  EXPECT_TRUE(world.RunUntil(
+      [&] { return Fails(world.allocators[0].core().Ready(), Code::kUnavailable, "run `idlease recover`"); },
+      5s));
   EXPECT_TRUE(Must(world.Recover()).applied);
   Next("orders");
 }
