@@ -135,12 +135,16 @@ Task<RestoreSummary> Backups::Load(Backup backup, bool apply, std::string by) {
   co_await ForEach(backup.records, [&](const auto& saved) -> Task<> {
     const RecordPtr restored =
         co_await Rewrite(context_.store, saved.first, [&](const Result<RecordPtr>& present) {
+          const RecordPtr stored = present ? *present : nullptr;
+          const bool is_page = Holds<Page>(saved.first);
           Record record = *saved.second;
           record.cluster = witnessed->cluster;
-          record.freeze.reset();
-          if (!present || !*present) return Share(std::move(record));
-          const bool adds = !Holds<Page>(saved.first) && WentBack(**present, record.progress(), WallTime());
-          return adds ? Share(Merge(**present, record)) : nullptr;
+          if (stored && (is_page || !WentBack(*stored, record.progress(), WallTime()))) return RecordPtr();
+          if (stored) record = Merge(*stored, record);
+          // It may be behind, and other allocators have yet to hear that the cluster is frozen.
+          if (!is_page)
+            record.freeze = {context_.witness.Find(kClusterKey)->epoch, author.now, "a backup was restored"};
+          return Share(std::move(record));
         });
     if (!Holds<Page>(saved.first)) context_.witness.Note(saved.first, restored);
   });

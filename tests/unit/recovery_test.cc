@@ -200,6 +200,7 @@ TEST_F(Setback, AnOldFinalBackupNeedsAMarginSinceItMayHaveBeenUsed) {
     Must(target.Ask(0, [&](Allocator& core) { return core.backups().Load(backup, true, "admin"); }));
     EXPECT_FALSE(target.allocators[0].core().Ready());
     EXPECT_TRUE(target.allocators[0].disk().records.contains(kOrders));
+    EXPECT_TRUE(target.store.Peek(kOrders)->freeze);
     EXPECT_EQ(target.Recover().Is(Code::kRefused), age > kFinalBackupLife);
   }
 }
