@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(idlease VERSION 0.1.0 LANGUAGES CXX)
+project(idlease VERSION 0.2.0 LANGUAGES CXX)
 
 # A project that fetches this one gets the client library alone, and needs none of the packages below.
 if(NOT PROJECT_IS_TOP_LEVEL)

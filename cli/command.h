@@ -23,6 +23,7 @@ Commands SequenceCommands();
 Commands InspectionCommands();
 Commands CapacityCommands();
 Commands TokenCommands();
+Commands AllocatorCommands();
 Commands RecoveryCommands();
 
 // The flags for these settings of a sequence, or for all of them.

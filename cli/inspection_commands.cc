@@ -23,6 +23,8 @@ std::string StatusScreen(const Status& status) {
   table.Row("health", status.problems.empty() ? "healthy"
                       : status.healthy        ? "healthy, with " + Count(status.problems.size(), "warning")
                                               : Count(status.problems.size(), "problem"));
+  if (status.cluster)
+    table.Row("cluster", *status.cluster + (status.copy_of ? ", a copy of " + *status.copy_of : ""));
   table.Row("store", fmt::format("{}, {}", status.store.kind, NameOf(status.store.state)));
   for (const AllocatorInfo& allocator : status.allocators) {
     if (allocator.state == Presence::kGone) continue;
@@ -73,7 +75,10 @@ Result<void> ShowWorkers(Invocation& call) {
     table.Row("DATACENTER", "WORKER", "AGENT", "FREE AT");
     for (const WorkerInfo& worker : list.workers)
       table.Row(worker.datacenter, worker.worker, worker.agent, worker.free_at);
-    return table.Render() + fmt::format("{} free\n", list.free);
+    return table.Render() + fmt::format("{} free{}\n", list.free,
+                                        list.held_until ? ", since a recovery holds them back until " +
+                                                              FormatTime(*list.held_until)
+                                                        : "");
   });
 }
 
@@ -100,6 +105,7 @@ Result<void> Trace(Invocation& call) {
       table.Row("agent", lease->agent).Row("host", lease->host).Row("instance", lease->instance);
       table.Row("granted", lease->granted_at).Row("lease", Extent(*lease));
     }
+    if (provenance.suspect) table.Row("warning", provenance.suspect->message);
     return table.Render();
   });
 }

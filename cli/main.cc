@@ -24,7 +24,7 @@ const Flags kCommonFlags =
 Commands AllCommands() {
   Commands all;
   for (const auto group : {AgentCommands, FormatCommands, SequenceCommands, InspectionCommands,
-                           CapacityCommands, TokenCommands, RecoveryCommands}) {
+                           CapacityCommands, TokenCommands, AllocatorCommands, RecoveryCommands}) {
     std::ranges::move(group(), std::back_inserter(all));
   }
   return all;

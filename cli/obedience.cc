@@ -1,5 +1,6 @@
 #include "cli/obedience.h"
 
+#include <algorithm>
 #include <map>
 #include <thread>
 
@@ -39,35 +40,33 @@ Result<void> AwaitAllocators(Invocation& call, std::int64_t change) {
               Join(lagging, ", "));
 }
 
-Result<std::vector<std::string>> AwaitAgents(Invocation& call, std::int64_t change) {
-  std::map<std::string, std::string> behind;
-  std::vector<std::string> stale;
+Result<std::vector<std::string>> AwaitAgents(Invocation& call, const SequenceChanged& changed) {
+  const auto is_behind = [&](const AgentInfo& agent) {
+    return agent.changes < changed.change && agent.state != Presence::kGone;
+  };
   std::vector<std::string> lagging;
-  TRY(Watch(call, [&](const AgentList& fleet) {
-    stale.clear();
-    for (const AgentInfo& agent : fleet.agents) {
-      if (agent.changes >= change || agent.state == Presence::kGone) {
-        behind.erase(agent.instance);
-      } else if (agent.state == Presence::kLive) {
-        behind[agent.instance] = fmt::format("{} (instance {})", agent.name, agent.instance);
-      } else if (!behind.contains(agent.instance)) {
-        stale.push_back(agent.name);
-      }
-    }
-    // An allocator that has yet to hear of the change may have agents that are not listed.
-    lagging = LaggingAllocators(fleet, change);
-    return behind.empty() && lagging.empty();
+  const AgentList fleet = TRY(Watch(call, [&](const AgentList& now) {
+    // An allocator that has yet to confirm the change may have agents that are not listed.
+    lagging = LaggingAllocators(now, changed.change);
+    return lagging.empty() && std::ranges::none_of(now.agents, [&](const AgentInfo& agent) {
+             return is_behind(agent) && agent.state == Presence::kLive;
+           });
   }));
   if (!lagging.empty())
     Invocation::Remark(fmt::format("These allocators have not confirmed the change, and may be down: {}",
                                    Join(lagging, ", ")));
-  if (!stale.empty()) {
-    Invocation::Remark(
-        fmt::format("Not heard from lately, so still serving as before if running: {}", Join(stale, ", ")));
+
+  std::map<std::string, std::string> behind;  // Their names, by instance.
+  for (const Holder& holder : changed.holders) behind[holder.instance] = holder.agent;
+  for (const AgentInfo& agent : fleet.agents) behind.erase(agent.replaces.value_or(""));
+  for (const AgentInfo& agent : fleet.agents) {
+    behind.erase(agent.instance);
+    if (is_behind(agent)) behind[agent.instance] = agent.name;
   }
   std::vector<std::string> names;
   names.reserve(behind.size());
-  for (const auto& [instance, name] : behind) names.push_back(name);
+  for (const auto& [instance, name] : behind)
+    names.push_back(fmt::format("{} (instance {})", name, instance));
   return names;
 }
 

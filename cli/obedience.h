@@ -7,7 +7,7 @@ namespace idlease {
 
 // Fails, naming them, if live allocators have not applied it.
 Result<void> AwaitAllocators(Invocation& call, std::int64_t change);
-// Returns the agents that were live and have not applied it.
-Result<std::vector<std::string>> AwaitAgents(Invocation& call, std::int64_t change);
+// Returns the agents that may be running, and have not applied it.
+Result<std::vector<std::string>> AwaitAgents(Invocation& call, const SequenceChanged& changed);
 
 }  // namespace idlease

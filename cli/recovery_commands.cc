@@ -46,16 +46,41 @@ Result<void> Backup(Invocation& call) {
   });
 }
 
+Failure AllocatorTooOld() {
+  return Fail(Code::kWrongVersion,
+              "the allocator is of release 0.1.0, which would ignore these options; upgrade it first");
+}
+
+std::string_view Consequence(RestoreMode mode) {
+  switch (mode) {
+    case RestoreMode::kSame:
+      return "";
+    case RestoreMode::kReplace:
+      return "This cluster will take the place of the backup's, which must never serve again. ";
+    case RestoreMode::kCopy:
+      return "This cluster will be a copy. It will issue IDs that the original issues too, so keep their "
+             "data apart. ";
+  }
+  __builtin_unreachable();
+}
+
 Result<void> RestoreBackup(Invocation& call) {
   const std::string& path = call.arguments()[0];
+  const bool replaces = call.options().Has("replace");
+  if (replaces && call.options().Has("as-copy"))
+    return Fail(Code::kInvalid, "give --replace or --as-copy, not both");
   // JSON escapes each quote, and a request has a limit.
   Restore request{.backup = TRY(ReadFile(path, kMaxArchiveBytes / 4 * 3))};
+  if (replaces) request.mode = RestoreMode::kReplace;
+  if (call.options().Has("as-copy")) request.mode = RestoreMode::kCopy;
   if (!json::Parse(ToJson(request.backup)))
     return Fail(Code::kRefused, "{} is damaged, or is not an idlease backup", path);
   const RestoreSummary preview = TRY(Within(path, call.Call(request, kArchiveTimeout)));
+  if (!preview.mode) return AllocatorTooOld();
   TRY(call.Confirm(fmt::format(
-      "The backup of {} has {}. Restoring it stops all leasing until `idlease recover`.",
-      FormatTime(preview.taken_at), Count(static_cast<std::size_t>(preview.sequences), "sequence"))));
+      "The backup of {} has {}. {}Restoring it stops all leasing until `idlease recover`.",
+      FormatTime(preview.taken_at), Count(static_cast<std::size_t>(preview.sequences), "sequence"),
+      Consequence(*preview.mode))));
   request.apply = true;
   return call.Show(TRY(call.Call(request, kArchiveTimeout)), [](const RestoreSummary&) {
     return "Restored. Now run `idlease recover` to resume leasing.\n";
@@ -72,6 +97,15 @@ Result<Margins> ReadMargins(const Options& options) {
     const std::int64_t least = TRY(Within("--floor", ParseInteger(parts[1], 0)));
     margins.floors.push_back({std::string(parts[0]), least});
   }
+  for (const std::string& hold : options.All("hold-workers")) {
+    const std::vector<std::string_view> parts = Split(hold, '=');
+    if (parts.size() > 2)
+      return Fail(Code::kInvalid, "--hold-workers: {} is not DURATION or NAME=DURATION", Quote(hold));
+    const Duration length = TRY(Within("--hold-workers", ParseDuration(parts.back())));
+    if (parts.size() == 1) margins.hold_workers = std::max(margins.hold_workers.value_or(length), length);
+    if (parts.size() == 2) margins.holds[std::string(parts[0])] = length;
+  }
+  margins.moved = options.Has("moved");
   return margins;
 }
 
@@ -80,20 +114,34 @@ std::string Section(std::string_view title, std::vector<std::string> lines) {
   return fmt::format("{}:\n  {}\n", title, Join(FirstFew(std::move(lines)), "\n  "));
 }
 
+// All of them, since users need each one to repair their data.
+std::string SuspectsText(const RecoveryPlan& plan) {
+  std::string text;
+  for (const SuspectInfo& suspect : plan.suspects) text += fmt::format("  {}\n", suspect.message);
+  return text.empty() ? "" : "Check your data for duplicates:\n" + text;
+}
+
 std::string PlanText(const RecoveryPlan& plan) {
   std::vector<std::string> steps;
-  if (plan.snowflake_resumes_at)
-    steps.push_back("lease no Snowflake worker ID until " + FormatTime(*plan.snowflake_resumes_at));
+  steps.reserve(plan.holds.size());
+  for (const HoldBack& hold : plan.holds)
+    steps.push_back(fmt::format("lease no worker ID of {} until {}", hold.sequence, FormatTime(hold.until)));
+  if (plan.only_holds) return Section("Plan", steps);
   steps.emplace_back("start a new epoch, in which agents lease their worker IDs afresh");
+  if (!plan.doubts.empty()) steps.emplace_back("have agents drop the blocks that they hold");
   for (const std::string& name : plan.lost)
     steps.push_back(
-        fmt::format("forget {}; create it again with a --start above every ID that it issued", name));
+        fmt::format("forget {}; to create it again, see \"A lost cluster\" in docs/runbooks.md", name));
   for (const CounterMove& move : plan.counters) {
     steps.push_back(fmt::format("resume {} above {} (the store has {}){}", move.sequence, move.recovered,
                                 move.stored ? std::to_string(*move.stored) : "nothing",
                                 move.exhausts ? ", which exhausts it" : ""));
   }
-  return Section("Evidence", plan.evidence) + Section("In doubt", plan.doubts) + Section("Plan", steps);
+  return Section("Evidence", plan.evidence) + Section("In doubt", plan.doubts) + SuspectsText(plan) +
+         Section("Plan", steps) +
+         (plan.doubts.empty()
+              ? ""
+              : "Sequences and settings will be as the newest copy has them. Any later ones are lost.\n");
 }
 
 // One margin serves sequences of every size, so it may end a small one only if that is asked for by name.
@@ -129,6 +177,7 @@ Result<void> RunRecovery(Invocation& call) {
     TRY(call.Show(plan, PlanText));
     return *plan.obstacle;
   }
+  if (plan.snowflake_resumes_at && plan.holds.empty()) return AllocatorTooOld();
   if (plan.needed) {
     TRY(CheckMargin(plan, request.margins));
     TRY(call.Confirm(Trim(PlanText(plan))));
@@ -137,7 +186,9 @@ Result<void> RunRecovery(Invocation& call) {
   }
   return call.Show(plan, [](const RecoveryPlan& done) -> std::string {
     if (!done.applied) return "There is nothing to recover.\n";
-    return fmt::format("Recovered. Leasing resumes within {}{}.\n",
+    if (done.only_holds)
+      return fmt::format("Snowflake IDs resume at {}.\n", FormatTime(*done.snowflake_resumes_at));
+    return fmt::format("{}Recovered. Leasing resumes within {}{}.\n", SuspectsText(done),
                        FormatDuration(kWitnessWait + kRecheckInterval + kRecheckInterval),
                        done.snowflake_resumes_at
                            ? "; Snowflake IDs resume at " + FormatTime(*done.snowflake_resumes_at)
@@ -153,14 +204,22 @@ Commands RecoveryCommands() {
       {.name = "floor",
        .placeholder = "NAME=N",
        .help = "resume this sequence at N or above, with no margin",
-       .repeats = true}};
+       .repeats = true},
+      {.name = "hold-workers",
+       .placeholder = "[NAME=]DURATION",
+       .help = "how long worker IDs that no witness saw may still be in use; 0s ends a wait",
+       .repeats = true},
+      {"moved", "", "the state directory was moved, and its original never served again"}};
+  const Flags restore_flags{
+      {"replace", "", "this cluster takes the place of the backup's, which is gone for good"},
+      {"as-copy", "", "for a drill or staging: keep an identity and tokens of its own"}};
   return {
       {"backup",
        "FILE",
        "write everything in the store to a file",
        {{"final", "", "first stop this cluster's leasing for good"}},
        Backup},
-      {"restore", "FILE", "merge a backup into the store, and freeze it", {}, RestoreBackup},
+      {"restore", "FILE", "merge a backup into the store, and freeze it", restore_flags, RestoreBackup},
       {"recover", "", "repair a store that went back, and resume leasing", recover_flags, RunRecovery},
   };
 }

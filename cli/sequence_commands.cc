@@ -23,6 +23,7 @@ std::string Detail(const SequenceInfo& sequence) {
     if (flag.name == "kind" || setting == settings.end()) continue;
     table.Row(Replace(flag.name, '_', '-'), setting->second);
   }
+  for (const SuspectInfo& suspect : sequence.suspects) table.Row("warning", suspect.message);
   return table.Render();
 }
 
@@ -45,11 +46,12 @@ Result<SettingFlags> ResolveFiles(const Options& options, const Settings* base) 
 
 Result<void> Change(Invocation& call, const ChangeSequence& request) {
   const SequenceChanged changed = TRY(call.Call(request));
-  const std::vector<std::string> behind = TRY(AwaitAgents(call, changed.change));
+  const std::vector<std::string> behind = TRY(AwaitAgents(call, changed));
   TRY(call.Show<SequenceInfo>(changed, Detail));
   if (behind.empty()) return {};
   const std::string news = fmt::format(
-      "the change is made, but these agents have not confirmed it, and may still serve as before: {}",
+      "the change is made, but these agents have not confirmed it, and serve as before if they are running: "
+      "{}",
       Join(behind, ", "));
   if (request.floor || request.settings.contains("taken") || request.settings.contains("blocklist") ||
       request.state.value_or(SequenceState::kActive) != SequenceState::kActive)

@@ -16,8 +16,10 @@ bool HasRoom(const std::vector<Ask>& asks) { return asks.size() + kMaxWorkersPer
 Agent::Agent(AgentConfig config, std::uint64_t seed, Entropy entropy)
     : config_(std::move(config)),
       surroundings_{config_.identity.datacenter, {}, Random(seed)},
-      built_ins_(std::move(entropy), surroundings_.budget),
-      allocator_(surroundings_.random.Index(config_.allocators)) {
+      entropy_(std::move(entropy)),
+      built_ins_(entropy_, surroundings_.budget),
+      allocator_(surroundings_.random.Index(config_.allocators.size())),
+      cluster_(config_.allocators, allocator_) {
   std::erase_if(config_.preload, FindBuiltIn);
   std::ranges::sort(config_.habits, {}, &Habit::sequence);
   for (const Code code : {Code::kExhausted, Code::kUnavailable})
@@ -85,6 +87,10 @@ void Agent::Touch(Entry& entry) {
 }
 
 BootTime Agent::WakeAt(BootTime now) {
+  return std::min(ExchangeAt(now), stage_ == Stage::kServing ? cluster_.ProbeAt() : kNever);
+}
+
+BootTime Agent::ExchangeAt(BootTime now) {
   for (Entry* entry : touched_) {
     entry->touched = false;
     const BootTime due_at = entry->backoff.error() ? entry->backoff.retry_at() : entry->supply->DueAt(now);
@@ -96,19 +102,75 @@ BootTime Agent::WakeAt(BootTime now) {
   if (in_flight_ || stage_ == Stage::kLeft) return kNever;
   if (stage_ == Stage::kLeaving) return now;
   const BootTime asks_at = directory_.HasLookups() ? now : agenda_.empty() ? kNever : agenda_.begin()->first;
-  return std::max(link_.retry_at(), std::min(report_at_, asks_at));
+  return std::max(link_.retry_at(), std::min(report_at_, std::max(asks_at, cluster_.LeaseAt())));
 }
 
 std::optional<Agent::Outgoing> Agent::Poll(Now now) {
-  if (WakeAt(now.boot) > now.boot) return std::nullopt;
-  const IdClock& clock = surroundings_.clock;
-  Exchange exchange{config_.identity, clock.IsSet() ? clock.Read(now.boot) : now.wall, changes_};
+  if (ExchangeAt(now.boot) > now.boot) return std::nullopt;
+  Exchange exchange = NewExchange(now);
   if (now.boot >= report_at_ || stage_ == Stage::kLeaving) exchange.report = MakeReport();
-  GatherAsks(exchange.asks, now.boot);
+  if (now.boot >= cluster_.LeaseAt() || stage_ == Stage::kLeaving) GatherAsks(exchange.asks, now.boot);
   exchange.leaving = stage_ == Stage::kLeaving && HasRoom(exchange.asks);
   if (exchange.asks.empty() && !exchange.report && !exchange.leaving) return std::nullopt;
-  in_flight_ = {exchange.asks, now.boot, exchange.report.has_value(), exchange.leaving};
+  exchange.id = messages_.Next(entropy_);
+  exchange.clone = clone_report_;
+  in_flight_ = {exchange.asks,
+                now.boot,
+                exchange.report.has_value(),
+                exchange.leaving,
+                identity().instance,
+                clone_report_.has_value()};
   return Outgoing{allocator_, std::move(exchange)};
+}
+
+std::optional<Agent::Outgoing> Agent::PollProbe(Now now) {
+  const std::optional<std::size_t> allocator =
+      stage_ == Stage::kServing ? cluster_.TakeDueProbe(now.boot) : std::nullopt;
+  if (!allocator || !probes_.try_emplace(*allocator, identity().instance).second) return std::nullopt;
+  Exchange exchange = NewExchange(now);
+  exchange.id = messages_.Next(entropy_);
+  exchange.report = DescribeHoldings();
+  exchange.probe = true;
+  return Outgoing{*allocator, std::move(exchange)};
+}
+
+void Agent::OnProbeReply(std::size_t allocator, const Result<ExchangeReply>& reply, Now now) {
+  const bool is_own = probes_.extract(allocator).mapped() == identity().instance;
+  std::ignore = cluster_.Note(allocator, reply, now.boot);
+  if (reply && is_own) NoticeClone(*reply, now.boot);
+}
+
+Exchange Agent::NewExchange(Now now) {
+  const IdClock& clock = surroundings_.clock;
+  return {.agent = config_.identity,
+          .time = clock.IsSet() ? clock.Read(now.boot) : now.wall,
+          .changes = changes_,
+          .format = kNewestFormat,
+          .cluster = cluster_.chosen()};
+}
+
+bool Agent::NoticeClone(const ExchangeReply& reply, BootTime now) {
+  if (!reply.cloned && !(reply.last_heard && messages_.IsAnothers(*reply.last_heard))) return false;
+  CloneReport report{identity().instance};
+  for (const auto& [name, entry] : entries_) entry.supply->AddExposures(report.exposures, now);
+  if (!clone_report_) clone_report_ = std::move(report);  // An earlier one that is still unsent says more.
+  StartAfresh("another process has used this agent's identity, so it was cloned or restored from a snapshot",
+              now);
+  return true;
+}
+
+void Agent::StartAfresh(std::string_view cause, BootTime now) {
+  for (auto& [name, entry] : entries_) {
+    entry.supply->Abandon();
+    entry.backoff.Clear();
+    Touch(entry);
+  }
+  ++recalls_;
+  config_.identity.instance = fmt::format("{:016x}", RandomValue<std::uint64_t>(entropy_));
+  surroundings_.random = Random(RandomValue<std::uint64_t>(entropy_));
+  fresh_start_ = fmt::format("{}. It has dropped its leases, and goes on as the instance {}", cause,
+                             identity().instance);
+  report_at_ = now;
 }
 
 void Agent::GatherAsks(std::vector<Ask>& asks, BootTime now) {
@@ -136,12 +198,20 @@ void Agent::LookUpExpected() {
 
 Report Agent::MakeReport() {
   LookUpExpected();
+  Report report = DescribeHoldings();
+  auto holding = report.holdings.begin();
+  for (auto& [name, entry] : entries_) {
+    entry.reporting = holding->served;
+    holding++->newly_served = entry.reporting - entry.reported;
+  }
+  return report;
+}
+
+Report Agent::DescribeHoldings() const {
   Report report;
   report.holdings.reserve(entries_.size());
-  for (auto& [name, entry] : entries_) {
-    Holding& holding = report.holdings.emplace_back(entry.supply->Describe());
-    holding.newly_served = (entry.reporting = holding.served) - entry.reported;
-  }
+  for (const auto& [name, entry] : entries_) report.holdings.push_back(entry.supply->Describe());
+  if (const std::optional<Failure> alarm = cluster_.Alarm()) report.cluster_alarm = alarm->message;
   if (const std::optional<Failure>& alarm = surroundings_.clock.alarm()) report.clock_alarm = alarm->message;
   if (const std::optional<Failure> alarm = surroundings_.filters.Alarm())
     report.filter_alarm = alarm->message;
@@ -154,23 +224,27 @@ void Agent::OnReply(const Result<ExchangeReply>& reply, Now now) {
   for (const Ask& ask : sent.asks) {
     if (Entry* entry = Find(ask.sequence)) Touch(*entry);
   }
-  if (reply) TakeReadings(*reply, sent, now);
+  const Result<void> trusted = cluster_.Note(allocator_, reply, now.boot);
+  if (reply && trusted) TakeReadings(*reply, sent, now);
+  if (reply && sent.instance == identity().instance) NoticeClone(*reply, now.boot);
+  if (sent.instance != identity().instance) return;  // A clone may have had the same reply.
+  if (!reply) return TakeFailure(reply.error(), sent, now.boot);
+  if (!trusted) return TakeFailure(trusted.error(), sent, now.boot);
+  if (reply->stopped) return TakeFailure(*reply->stopped, sent, now.boot);
 
-  if (const std::optional<Failure> failure = reply ? reply->stopped : reply.error()) {
-    NoteFailure(link_, *failure, sent.sent_at, now.boot);
-    allocator_ = (allocator_ + 1) % config_.allocators;
-    report_at_ = now.boot;  // So that the end of the outage is noticed, even with nothing to ask.
-    // Every allocator has had its turn, and the worker IDs will expire anyway.
-    if (stage_ == Stage::kLeaving && link_.retry_at() > now.boot) stage_ = Stage::kLeft;
-    return;
-  }
   link_.Clear();
+  if (sent.has_clone_report && reply->clone_noted) clone_report_.reset();
+  if (now.boot >= checkpoint_at_) {
+    checkpoint_at_ = now.boot + kCheckpointInterval;
+    for (auto& [name, entry] : entries_) entry.supply->Checkpoint(now.boot);
+  }
   has_connected_ = true;
   scope_ = reply->scope;
   if (sent.leaving) stage_ = Stage::kLeft;
   if (sent.reports) report_at_ = sent.sent_at + kReportInterval;
   const std::size_t known = entries_.size();
   TakeAnswers(*reply, sent, now.boot);
+  if (reply->cluster && !entries_.empty()) cluster_.Choose(*reply->cluster, now.boot);
   if (entries_.size() > known) LookUpExpected();  // One exchange may not have had room for them all.
   if (reply->names) directory_.Learn(*reply->names, sent.sent_at);
   if (reply->changes) {
@@ -180,8 +254,22 @@ void Agent::OnReply(const Result<ExchangeReply>& reply, Now now) {
   }
 }
 
+void Agent::TakeFailure(const Failure& failure, const InFlight& sent, BootTime now) {
+  NoteFailure(link_, failure, sent.sent_at, now);
+  allocator_ = (allocator_ + 1) % config_.allocators.size();
+  report_at_ = now;  // So that the end of the outage is noticed, even with nothing to ask.
+  // Every allocator has had its turn, and the worker IDs will expire anyway.
+  if (stage_ == Stage::kLeaving && link_.retry_at() > now) stage_ = Stage::kLeft;
+}
+
 void Agent::TakeReadings(const ExchangeReply& reply, const InFlight& sent, Now now) {
-  surroundings_.clock.Observe(reply.time, sent.sent_at, now);
+  IdClock& clock = surroundings_.clock;
+  const WallTime before = clock.IsSet() ? clock.Read(now.boot) : kEndOfTime;
+  clock.Observe(reply.time, sent.sent_at, now);
+  // By then the allocators may have forgotten this instance, and could not tell it of a clone.
+  if (clock.IsSet() && clock.Read(now.boot) - before >= kUnseenTime)
+    StartAfresh("over an hour has passed unseen, so this machine may have been restored from a snapshot",
+                now.boot);
   figures_.clock_offset = now.wall - reply.time;
   if (std::ranges::any_of(sent.asks, [](const Ask& ask) { return ask.ids || ask.term; }))
     figures_.leases.Observe(now.boot - sent.sent_at);
@@ -230,11 +318,11 @@ void Agent::TakeAnswers(const ExchangeReply& reply, const InFlight& sent, BootTi
     if (supply->terms().version != version) entry->backoff.Clear();
     Touch(*entry);
   }
-  if (try_another) allocator_ = (allocator_ + 1) % config_.allocators;
+  if (try_another) allocator_ = (allocator_ + 1) % config_.allocators.size();
 }
 
 void Agent::NoteFailure(Backoff& backoff, const Failure& error, BootTime sent_at, BootTime now) {
-  backoff.NoteFailure(error, sent_at, now, config_.allocators, surroundings_.random);
+  backoff.NoteFailure(error, sent_at, now, config_.allocators.size(), surroundings_.random);
 }
 
 void Agent::Leave() {
@@ -301,6 +389,8 @@ std::vector<SequenceFigures> Agent::MeasureSequences(BootTime now) const {
 
 std::vector<Problem> Agent::Problems() const {
   std::vector<Problem> problems;
+  if (const std::optional<Failure> alarm = cluster_.Alarm())
+    problems.push_back({"mixed_clusters", config_.identity.name, alarm->message});
   if (link_.error()) problems.push_back({"no_allocator", config_.identity.name, link_.error()->message});
   if (const std::optional<Failure>& alarm = surroundings_.clock.alarm()) {
     problems.push_back({"clock_skew", config_.identity.name, alarm->message});

@@ -10,7 +10,9 @@
 #include "agent/core/access.h"
 #include "agent/core/backoff.h"
 #include "agent/core/built_ins.h"
+#include "agent/core/cluster_check.h"
 #include "agent/core/directory.h"
+#include "agent/core/message_log.h"
 #include "agent/core/supply.h"
 #include "common/core/histogram.h"
 
@@ -18,7 +20,7 @@ namespace idlease {
 
 struct AgentConfig {
   AgentIdentity identity;
-  std::size_t allocators = 1;
+  std::vector<std::string> allocators{"allocator"};  // Their addresses.
   std::vector<std::string> preload;
   std::vector<AllowRule> allow;
   std::vector<Habit> habits;  // Those of the agent that this one replaces.
@@ -63,11 +65,21 @@ class Agent {
   // `retry_at` at the latest.
   Result<bool> Fill(Order& order, Now now);
 
-  // When to call Poll. Ask again after any other call.
+  // When to call Poll and PollProbe. Ask again after any other call.
   BootTime WakeAt(BootTime now);
   // There is one exchange at a time. Each needs one call of OnReply, within kExchangeTimeout.
   std::optional<Outgoing> Poll(Now now);
   void OnReply(const Result<ExchangeReply>& reply, Now now);
+
+  // Probes go out beside that exchange, one at a time to each allocator. Each needs one call of OnProbeReply.
+  std::optional<Outgoing> PollProbe(Now now);
+  void OnProbeReply(std::size_t allocator, const Result<ExchangeReply>& reply, Now now);
+
+  // Forgets every lease without releasing any, and goes on as a new instance. It is for when the machine was
+  // restored from a snapshot, since another restored copy may hold the same leases.
+  void StartAfresh(std::string_view cause, BootTime now);
+  // What the log should say of that, once.
+  std::optional<std::string> TakeFreshStart() { return std::exchange(fresh_start_, std::nullopt); }
 
   // Stops issuing for good, and releases the worker IDs.
   void Leave();
@@ -77,6 +89,7 @@ class Agent {
   std::uint64_t recalls() const { return recalls_; }
 
   const AgentIdentity& identity() const { return config_.identity; }
+  const std::optional<ClusterIdentity>& cluster() const { return cluster_.chosen(); }
   Budget& budget() { return surroundings_.budget; }
   FilterShelf& filters() { return surroundings_.filters; }
 
@@ -101,6 +114,8 @@ class Agent {
     BootTime sent_at;
     bool reports = false;
     bool leaving = false;
+    std::string instance;
+    bool has_clone_report = false;
   };
 
   Result<bool> Attempt(Order& order, Now now);
@@ -113,15 +128,22 @@ class Agent {
   Result<bool> Wait(Order& order, const Backoff& backoff, BootTime now) const;
   Failure Explain(std::string_view name, const Backoff& backoff) const;
 
+  BootTime ExchangeAt(BootTime now);
+  Exchange NewExchange(Now now);
+  // Whether the reply shows that this agent has a clone. It has then started afresh.
+  bool NoticeClone(const ExchangeReply& reply, BootTime now);
   void GatherAsks(std::vector<Ask>& asks, BootTime now);
   void LookUpExpected();
+  Report DescribeHoldings() const;
   Report MakeReport();
+  void TakeFailure(const Failure& failure, const InFlight& sent, BootTime now);
   void TakeReadings(const ExchangeReply& reply, const InFlight& sent, Now now);
   void TakeAnswers(const ExchangeReply& reply, const InFlight& sent, BootTime now);
   void NoteFailure(Backoff& backoff, const Failure& error, BootTime sent_at, BootTime now);
 
   AgentConfig config_;
   Surroundings surroundings_;
+  Entropy entropy_;
   BuiltIns built_ins_;
   Stage stage_ = Stage::kServing;
   std::uint64_t recalls_ = 0;
@@ -135,8 +157,14 @@ class Agent {
   std::optional<std::string> scope_;  // The sequences that its token is limited to.
 
   std::size_t allocator_;
+  ClusterCheck cluster_;
   Backoff link_;
   std::optional<InFlight> in_flight_;
+  std::map<std::size_t, std::string> probes_;  // The instance that sent each one in flight, by allocator.
+  MessageLog messages_;
+  std::optional<CloneReport> clone_report_;  // Until an allocator has stored it.
+  BootTime checkpoint_at_;
+  std::optional<std::string> fresh_start_;
   bool has_connected_ = false;
   BootTime report_at_;
   std::int64_t changes_ = 0;

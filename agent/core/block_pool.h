@@ -18,6 +18,11 @@ class BlockPool {
   void DropAll();
 
   std::int64_t held() const { return held_; }
+  // Empty if the pool is.
+  std::optional<std::int64_t> Lowest() const {
+    return runs_.empty() ? std::nullopt : std::optional(runs_[0].first);
+  }
+  std::int64_t accepted_through() const { return accepted_through_; }
 
   // From 1 to `most` IDs. The pool must not be empty.
   Run Take(std::int64_t most);

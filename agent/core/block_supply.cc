@@ -67,7 +67,11 @@ Result<void> BlockSupply::TakeGrant(const Ask* ask, const Answer& answer, bool t
   const std::optional<BlockGrant>& grant = answer.block;
   const bool accepted = grant && grant->first >= 0 && range().FirstAbove(grant->first - 1) == grant->first &&
                         grant->last <= range().max && pool_.Accept(*grant);
-  if (accepted) receipt_ = answer.receipt;
+  if (accepted) {
+    receipt_ = answer.receipt;
+    checkpoint_ = std::min(checkpoint_, grant->first);
+    exposed_from_ = std::min(exposed_from_, checkpoint_);
+  }
   pool_.DropBelow(terms().floor);
   leased_through_ = std::max({leased_through_, answer.leased_through, accepted ? grant->last : -1});
   remaining_ = range().CountAbove(leased_through_);
@@ -77,6 +81,20 @@ Result<void> BlockSupply::TakeGrant(const Ask* ask, const Answer& answer, bool t
   if (accepted || ask == nullptr || !ask->ids) return {};
   return Fail(Code::kUnavailable,
               "the allocator granted no IDs of {} above those leased before; see `idlease status`", name());
+}
+
+void BlockSupply::Abandon() {
+  DropAll();
+  exposed_from_ = checkpoint_ = kInt64Max;
+}
+
+void BlockSupply::AddExposures(std::vector<Exposure>& exposures, BootTime) const {
+  if (exposed_from_ <= pool_.accepted_through())
+    exposures.push_back({name(), {}, exposed_from_, pool_.accepted_through()});
+}
+
+void BlockSupply::MoveCheckpoint() {
+  exposed_from_ = std::exchange(checkpoint_, pool_.Lowest().value_or(kInt64Max));
 }
 
 bool BlockSupply::Fits(const Terms& other) const {

@@ -15,6 +15,8 @@ class BlockSupply : public Supply {
   std::chrono::duration<double> Reserve(BootTime now) const override;
   void AddAsks(std::vector<Ask>& asks, BootTime now) override;
   bool Fits(const Terms& other) const override;
+  void Abandon() override;
+  void AddExposures(std::vector<Exposure>& exposures, BootTime now) const override;
   Holding Describe() const override;
   Habit DescribeHabit(BootTime now) const override;
   void Inherit(const Habit& habit, BootTime now) override {
@@ -35,6 +37,8 @@ class BlockSupply : public Supply {
     prefetch_.Count(run.count, now);
     return run;
   }
+  // Only for a kind whose values have surely been issued once they are drawn.
+  void MoveCheckpoint();
   // Sees to a lease for an order that cannot be filled from `at_hand` IDs, or refuses if none would do.
   Result<Filling> Shortfall(Order& order, std::int64_t at_hand);
 
@@ -48,6 +52,9 @@ class BlockSupply : public Supply {
   std::int64_t remaining_;
   std::int64_t block_size_;
   std::optional<Receipt> receipt_;
+  // The lowest value that it has held since the last checkpoint but one, and since the last.
+  std::int64_t exposed_from_ = kInt64Max;
+  std::int64_t checkpoint_ = kInt64Max;
   // What waiting callers need. Each answer starts a round, in which those still waiting count again.
   std::int64_t demand_ = 0;
   std::uint64_t round_ = 1;

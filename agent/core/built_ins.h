@@ -1,17 +1,12 @@
 #pragma once
 
-#include <array>
-#include <functional>
 #include <map>
-#include <span>
 
+#include "agent/core/entropy.h"
 #include "agent/core/supply.h"
 #include "common/core/built_in.h"
 
 namespace idlease {
-
-// Fills its argument with bytes that nobody can guess.
-using Entropy = std::function<void(std::span<char>)>;
 
 // A tick and a counter that only ever rise, whatever the clock does.
 class Ratchet {
@@ -27,6 +22,10 @@ class Ratchet {
     }
   }
 
+  void Leap(const BuiltInKind::Clock& clock, std::uint64_t distance) {
+    counter_ += std::min(distance, clock.last_counter - std::min(counter_, clock.last_counter));
+  }
+
   std::uint64_t tick() const { return tick_; }
   std::uint64_t counter() const { return counter_; }
 
@@ -38,25 +37,21 @@ class Ratchet {
 // Issues the built-in kinds of ID.
 class BuiltIns {
  public:
-  BuiltIns(Entropy entropy, Budget& budget) : entropy_(std::move(entropy)), budget_(budget) {}
+  BuiltIns(Entropy entropy, Budget& budget) : random_(std::move(entropy)), budget_(budget) {}
 
   Result<Filling> Fill(const BuiltInKind& kind, Order& order, Now now);
 
   struct Stream {
     Ratchet ratchet;
     std::int64_t issued = 0;
+    BootTime last_turn = BootTime::min();
   };
   const std::map<const BuiltInKind*, Stream>& streams() const { return streams_; }
 
  private:
-  // Only the lowest `bytes` are fresh.
-  __uint128_t TakeRandom(std::size_t bytes);
-
-  Entropy entropy_;
+  RandomStream random_;
   Budget& budget_;
   std::map<const BuiltInKind*, Stream> streams_;
-  std::array<char, 16 * kKiB> random_{};  // Asking for this much at once spreads the cost of asking.
-  std::size_t used_ = random_.size();
 };
 
 }  // namespace idlease

@@ -17,6 +17,7 @@ Result<Filling> RangeSupply::Take(Order& order, std::int64_t wanted, BootTime no
     // Past the limit of a batch, one caller could take the whole reserve in one command.
     wanted = std::min(wanted, std::max(kMaxBatch, range().block_size));
   }
+  has_lent_ |= !order.IsExact();
   do {
     order.Add(Draw(wanted - order.taken, now));
   } while (order.form == Form::kList && order.taken < wanted);

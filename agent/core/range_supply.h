@@ -10,9 +10,15 @@ class RangeSupply final : public BlockSupply {
   RangeSupply(std::string name, Terms terms, Surroundings& surroundings)
       : BlockSupply(std::move(name), std::move(terms), surroundings) {}
 
+  void Checkpoint(BootTime) override {
+    if (!has_lent_) MoveCheckpoint();
+  }
+
  private:
   Result<Filling> Take(Order& order, std::int64_t wanted, BootTime now) override;
   Result<void> CheckConsecutive(std::int64_t count) const;
+
+  bool has_lent_ = false;  // A caller has taken a run, and may issue from it at any later time.
 };
 
 }  // namespace idlease

@@ -112,6 +112,7 @@ Result<void> SnowflakeSupply::TakeGrant(const Ask* ask, const Answer& answer, bo
                                         BootTime now) {
   if (terms_changed) renew_at_ = now;  // The reserve may have grown, or a recovery cleared the token.
   if (ask == nullptr) return {};
+  if (answer.recall) Abandon();
   // If a release failed, the grant just runs out.
   if (ask->release_at)
     std::erase_if(releases_, [&](const Ask& release) { return release.held->token == ask->held->token; });
@@ -123,6 +124,8 @@ Result<void> SnowflakeSupply::TakeGrant(const Ask* ask, const Answer& answer, bo
   if (answer.worker && !surroundings().clock.IsSet()) return ExplainUselessGrant();
 
   const Result<WorkerGrant> grant = GrantIn(answer, *ask);
+  if (grant)
+    held_lately_.try_emplace(grant->worker, grant->from, grant->until).first->second.second = grant->until;
   if (ask->extra) {
     wants_extra_ = false;
     if (grant) {
@@ -198,6 +201,30 @@ void SnowflakeSupply::DropAll() {
   held_.reset();
   receipt_.reset();
   wants_extra_ = false;
+}
+
+void SnowflakeSupply::Abandon() {
+  ForgetIf([](const Lease&) { return true; });
+  held_.reset();
+  receipt_.reset();
+  extra_receipt_.reset();
+  releases_.clear();
+  held_lately_.clear();
+  wants_extra_ = false;
+}
+
+void SnowflakeSupply::AddExposures(std::vector<Exposure>& exposures, BootTime now) const {
+  for (const auto& [worker, held] : held_lately_) {
+    const WallTime from = std::max(held.first, surroundings().clock.Read(now) - 2 * kCheckpointInterval);
+    if (from < held.second)
+      exposures.push_back({name(), SlotOf(worker), UnixMillis(from), UnixMillis(held.second) - 1});
+  }
+}
+
+void SnowflakeSupply::Checkpoint(BootTime now) {
+  std::erase_if(held_lately_, [&](const auto& held) {
+    return held.second.second < surroundings().clock.Read(now) - 2 * kCheckpointInterval;
+  });
 }
 
 bool SnowflakeSupply::Fits(const Terms& other) const {

@@ -20,6 +20,9 @@ class SnowflakeSupply final : public Supply {
   BootTime DueAt(BootTime now) override;
   void AddAsks(std::vector<Ask>& asks, BootTime now) override;
   bool Fits(const Terms& other) const override;
+  void Abandon() override;
+  void AddExposures(std::vector<Exposure>& exposures, BootTime now) const override;
+  void Checkpoint(BootTime now) override;
   Holding Describe() const override { return {name(), terms().version, 0, issued(), receipt_}; }
   Habit DescribeHabit(BootTime now) const override;
   void Inherit(const Habit& habit, BootTime now) override { serving_since_ = now - habit.uptime; }
@@ -48,6 +51,7 @@ class SnowflakeSupply final : public Supply {
   const Result<void> datacenter_fits_;
   SnowflakeGenerator generator_{layout_};
   std::map<int, Lease> leases_;  // By worker ID. The generator has a grant for each.
+  std::map<int, std::pair<WallTime, WallTime>> held_lately_;  // By worker ID: from when, until when.
   // The main one. Empty once it cannot be renewed, though its grant may run on.
   std::optional<WorkerHold> held_;
   std::optional<Receipt> receipt_;

@@ -19,6 +19,9 @@ enum class Filling {
   kEmpty,  // It needs a lease.
 };
 
+// A clone is noticed by the next probe at the latest, so what was issued before that is not in doubt.
+inline constexpr Duration kCheckpointInterval = 2 * kProbeInterval;
+
 // What the supplies of one agent share.
 struct Surroundings {
   int datacenter = 0;
@@ -64,6 +67,12 @@ class Supply {
 
   // Gives up all leases and takes no more.
   void Close();
+
+  // Forgets all leases without releasing any, since a clone of this agent may be using them.
+  virtual void Abandon() = 0;
+  // Adds what it may have issued since the last checkpoint but one, and all that it still holds.
+  virtual void AddExposures(std::vector<Exposure>& exposures, BootTime now) const = 0;
+  virtual void Checkpoint(BootTime) {}
 
   // Whether `terms` still describe the same IDs. They do unless a lost sequence was created again.
   virtual bool Fits(const Terms& terms) const = 0;

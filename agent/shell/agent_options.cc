@@ -44,7 +44,7 @@ Result<std::string> ReadPassword(std::string_view file) {
   return Fail(Code::kInvalid, "{} must hold {} characters or more", file, kMinPasswordBytes);
 }
 
-Result<AgentConfig> ReadConfig(const Options& options, std::size_t allocators) {
+Result<AgentConfig> ReadConfig(const Options& options, const std::vector<Url>& allocators) {
   const std::string host = CheckLabel(HostName()) ? HostName() : "unknown";
   const std::string name = options.Find("name").value_or(host);
   if (options.Has("name")) TRY(Within(options.Source("name"), CheckLabel(name)));
@@ -52,8 +52,9 @@ Result<AgentConfig> ReadConfig(const Options& options, std::size_t allocators) {
       "datacenter", [](std::string_view text) { return ParseInteger(text, 0, (1 << kMaxSlotBits) - 1); }));
   AgentConfig config{
       {name, host, RandomSecret().substr(0, 16), std::string(kVersion), static_cast<int>(datacenter)},
-      allocators,
+      {},
       options.All("preload")};
+  for (const Url& allocator : allocators) config.allocators.push_back(allocator.address.Text());
   for (const std::string& sequence : config.preload)
     TRY(Within(options.Source("preload"), CheckSequenceName(sequence)));
   for (const std::string& rule : options.All("allow"))
@@ -87,6 +88,8 @@ const Flags& AgentOptions::AllFlags() {
            .help = "sequences to lease at the start",
            .repeats = true},
           {"filter-dir", "DIR", "where the filters of taken codes are"},
+          {"generation-device", "FILE",
+           "the counter that shows a restored virtual machine (default /dev/vmclock0 or /dev/sysgenid)"},
           kMetricsFlag,
           {"takeover", "", "replace the agent that serves --socket-dir, if any, and drop no request"},
           {"pod", "NAME",
@@ -101,7 +104,8 @@ Result<AgentOptions> AgentOptions::From(const Options& options) {
   if (!options.words().empty())
     return Fail(Code::kInvalid, "{} is not an option; see --help", Quote(options.words()[0]));
   AgentOptions all{.access = TRY(ApiAccess::From(options)), .filter_dir = options.Find("filter-dir")};
-  all.config = TRY(ReadConfig(options, all.access.allocators.size()));
+  all.config = TRY(ReadConfig(options, all.access.allocators));
+  all.generation_device = options.Find("generation-device");
   all.takeover = options.Has("takeover");
   all.background = options.Has("background");
   all.pod = options.Find("pod").value_or(all.config.identity.host);

@@ -28,6 +28,7 @@ struct AgentOptions {
   std::vector<TcpDoor> tcp;
   std::string password;  // May be empty.
   std::optional<Path> filter_dir;
+  std::optional<Path> generation_device;
   bool takeover = false;
   std::string pod;
   bool background = false;

@@ -113,6 +113,7 @@ void Connection::TakeTurn(Now now) {
   if (!socket_.is_open()) return;
   if (shared_->courier && session_->IsAtRest() && HandOver()) return;
   if (backlog_.IsFull()) return Stall();
+  shared_->driver.CheckGeneration();
   Buffer& out = shared_->out;
   out.Clear();
   const auto progress = session_->progress();

@@ -3,28 +3,59 @@
 #include "common/shell/host.h"
 
 namespace idlease {
+namespace {
+
+constexpr Duration kGenerationPoll = 10ms;
+
+}  // namespace
 
 Driver::Driver(EventLoop& loop, Agent& agent, ApiAccess access, RecallFile& recall_file,
-               FilterLoader& filters)
+               FilterLoader& filters, GenerationCounter generation)
     : agent_(agent),
-      client_(loop, std::move(access)),
+      client_(loop, access),
+      prober_(loop, std::move(access)),
+      generation_(std::move(generation)),
       recall_file_(recall_file),
       filters_(filters),
       poll_alarm_(loop, [this] { Act(ReadBootClock()); }),
-      waiter_alarm_(loop, [this] { ResumeWaiters(); }) {}
+      waiter_alarm_(loop, [this] { ResumeWaiters(); }) {
+  if (!generation_.Exists()) return;
+  // Cursors issue from runs of their own, and must be stopped though no caller comes.
+  loop.Every(kGenerationPoll, [this] { CheckGeneration(); });
+}
+
+void Driver::StartAfresh() {
+  const BootTime now = ReadBootClock();
+  agent_.StartAfresh("this virtual machine was restored from a snapshot", now);
+  RecallIfDue();
+  poll_alarm_.RingBy(now);
+}
 
 void Driver::Act(BootTime now) {
   if (resuming_) return;  // One ask will then cover all the callers that still wait.
   BootTime wake_at = agent_.WakeAt(now);
   if (wake_at <= now) {
     const Now clocks = ReadClocks();
-    if (const std::optional<Agent::Outgoing> outgoing = agent_.Poll(clocks)) {
-      client_.Call(outgoing->allocator, outgoing->exchange, kExchangeTimeout,
-                   [this](const Result<ExchangeReply>& reply) { OnReply(reply); });
-    }
+    Send(clocks);
     wake_at = agent_.WakeAt(clocks.boot);
   }
   poll_alarm_.RingBy(wake_at);
+}
+
+void Driver::Send(Now now) {
+  CheckGeneration();
+  if (const std::optional<Agent::Outgoing> outgoing = agent_.Poll(now)) {
+    client_.Call(outgoing->allocator, outgoing->exchange, kExchangeTimeout,
+                 [this](const Result<ExchangeReply>& reply) {
+                   OnReply([&](Now then) { agent_.OnReply(reply, then); });
+                 });
+  }
+  while (const std::optional<Agent::Outgoing> probe = agent_.PollProbe(now)) {
+    prober_.Call(probe->allocator, probe->exchange, kExchangeTimeout,
+                 [this, allocator = probe->allocator](const Result<ExchangeReply>& reply) {
+                   OnReply([&](Now then) { agent_.OnProbeReply(allocator, reply, then); });
+                 });
+  }
 }
 
 void Driver::Park(std::shared_ptr<Waiter> waiter, BootTime retry_at, bool got_ids) {
@@ -40,6 +71,7 @@ void Driver::Leave() {
 
 void Driver::RecallIfDue() {
   if (std::exchange(recalls_, agent_.recalls()) != agent_.recalls()) recall_file_.Recall();
+  if (const std::optional<std::string> news = agent_.TakeFreshStart()) Log(*news);
 }
 
 void Driver::ResumeWaiters() {
@@ -52,9 +84,10 @@ void Driver::ResumeWaiters() {
   Act(ReadBootClock());
 }
 
-void Driver::OnReply(const Result<ExchangeReply>& reply) {
+void Driver::OnReply(const std::function<void(Now)>& tell) {
+  CheckGeneration();
   const Now now = ReadClocks();
-  agent_.OnReply(reply, now);
+  tell(now);
   RecallIfDue();  // Before the report that says the agent has obeyed.
   filters_.LoadMissing();
   ResumeWaiters();

@@ -5,6 +5,7 @@
 
 #include "agent/core/agent.h"
 #include "agent/shell/filter_loader.h"
+#include "agent/shell/generation_counter.h"
 #include "agent/shell/recall_file.h"
 #include "common/shell/api_client.h"
 #include "common/shell/program.h"
@@ -23,8 +24,13 @@ class Waiter {
 // Carries out what the agent's core decides: sends its exchanges, and wakes the callers that wait.
 class Driver {
  public:
-  Driver(EventLoop& loop, Agent& agent, ApiAccess access, RecallFile& recall_file, FilterLoader& filters);
+  Driver(EventLoop& loop, Agent& agent, ApiAccess access, RecallFile& recall_file, FilterLoader& filters,
+         GenerationCounter generation);
 
+  // Call this before giving the agent orders.
+  void CheckGeneration() {
+    if (generation_.HasChanged()) StartAfresh();
+  }
   // Call this after giving the agent orders.
   void Act(BootTime now);
 
@@ -35,12 +41,17 @@ class Driver {
   void Leave();
 
  private:
+  void StartAfresh();
+  void Send(Now now);
   void ResumeWaiters();
   void RecallIfDue();
-  void OnReply(const Result<ExchangeReply>& reply);
+  // `tell` gives the agent a reply.
+  void OnReply(const std::function<void(Now)>& tell);
 
   Agent& agent_;
   ApiClient client_;
+  ApiClient prober_;
+  GenerationCounter generation_;
   RecallFile& recall_file_;
   std::uint64_t recalls_ = 0;
   FilterLoader& filters_;

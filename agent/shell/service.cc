@@ -22,14 +22,16 @@ class Service {
   }
 
   Result<void> Run(const std::function<void()>& on_serving) {
+    GenerationCounter generation = TRY(GenerationCounter::Open(options_.generation_device));
     TRY(FindPlace());
     if (stopping_) return {};
     AgentConfig config = options_.config;
     if (successor_) config.habits = successor_->habits();
+    if (directory_) config.identity.replaces = directory_->LastInstance();
     Agent& agent = agent_.emplace(std::move(config), RandomSeed(), FillRandomly);
     RecallFile recall_file = TRY(RecallFile::Open(options_.socket_dir / client::kRecallFile));
     FilterLoader filters(loop_, agent.filters(), options_.filter_dir);
-    Driver driver(loop_, agent, options_.access, recall_file, filters);
+    Driver driver(loop_, agent, options_.access, recall_file, filters, std::move(generation));
     Server server(loop_, agent, driver, options_.password);
     driver.Act(ReadBootClock());
 
@@ -39,6 +41,7 @@ class Service {
     if (outcome)
       outcome = predecessor.emplace(loop_, agent, server, *directory_, recall_file, options_.pod).Listen();
     if (outcome) {
+      directory_->NoteInstance(agent.identity().instance);
       NotifyReady();
       on_serving();
       Log(fmt::format("idlease-agent {} is serving in {}, as {} (instance {})", kVersion,

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "common/core/names.h"
 #include "common/shell/unix_socket.h"
 
 namespace idlease {
@@ -37,6 +39,19 @@ Result<void> SocketDirectory::BindPrivately(std::string_view name, const Listen&
 
 Result<void> SocketDirectory::Own(std::string_view name) {
   return SetGroup(sockets_.emplace_back(path_ / name), group_);
+}
+
+std::optional<std::string> SocketDirectory::LastInstance() const {
+  std::string instance(kMaxLabelBytes, '\0');
+  instance.resize(static_cast<std::size_t>(
+      std::max<ssize_t>(pread(lock_.number(), instance.data(), instance.size(), 0), 0)));
+  return CheckLabel(instance) ? std::optional(instance) : std::nullopt;
+}
+
+// If this fails, the allocators are only slower to learn of a crash.
+void SocketDirectory::NoteInstance(std::string_view instance) const {
+  if (ftruncate(lock_.number(), 0) == 0)
+    std::ignore = pwrite(lock_.number(), instance.data(), instance.size(), 0);
 }
 
 Result<void> SocketDirectory::SetGroup(const Path& socket, std::optional<gid_t> group) {

@@ -32,6 +32,10 @@ class SocketDirectory {
 
   static Result<void> SetGroup(const Path& socket, std::optional<gid_t> group);
 
+  // The agent that last served from here. Whoever has claimed the directory knows that it has ended.
+  std::optional<std::string> LastInstance() const;
+  void NoteInstance(std::string_view instance) const;
+
   const Descriptor& lock() const { return lock_; }
 
  private:

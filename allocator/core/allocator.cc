@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "allocator/core/health.h"
+#include "allocator/core/receipts.h"
 #include "allocator/core/tokens.h"
 #include "common/core/crypto.h"
 
@@ -29,14 +30,39 @@ Result<Token> Allocator::Authenticate(std::string_view token) const {
               "the allocator does not know this token, or it was revoked; check --token-file");
 }
 
-std::vector<Problem> Allocator::Problems() const { return OwnProblems(context_); }
+std::vector<Problem> Allocator::Problems() const { return OwnProblems(context_, others_); }
 
 Task<ExchangeReply> Allocator::Serve(Exchange exchange, TokenInfo token) {
   co_await CheckExchange(exchange);
-  co_await fleet_.Hear(exchange, token);
+  if (const Result<void> admitted = others_.Admit(exchange, Identity(), token); !admitted)
+    co_return ExchangeReply{
+        .time = context_.Clocks().wall, .stopped = admitted.error(), .cluster = Identity()};
+  const std::string& instance = exchange.agent.instance;
+  const std::optional<MessageId> last_heard =
+      exchange.id ? clones_.NoteMessage(instance, *exchange.id) : std::nullopt;
+  audit_.Examine(exchange);
+  if (!exchange.probe) co_await fleet_.Hear(exchange, token);
+
   ExchangeReply reply = co_await leasing_.Serve(exchange, token);
   fleet_.NoteGrants(exchange, reply);
+  if (exchange.clone && !reply.stopped) {
+    const Result<void> noted = co_await Attempt(clones_.Note(*exchange.clone, token));
+    reply.clone_noted = static_cast<bool>(noted);
+  }
+  reply.cluster = Identity();
+  reply.last_heard = last_heard;
+  reply.cloned = clones_.IsCloned(instance);
   co_return reply;
+}
+
+// Signing it for each exchange would cost more than the rest of a report.
+const ClusterIdentity& Allocator::Identity() {
+  const RecordPtr cluster = context_.KnownCluster();
+  const auto basis = [](const Record& record) {
+    return std::tie(record.epoch, record.As<Cluster>().receipt_key, record.As<Cluster>().founded_at);
+  };
+  if (!identified_ || basis(*identified_) != basis(*cluster)) identity_ = Identify(*(identified_ = cluster));
+  return identity_;
 }
 
 Task<SequenceInfo> Allocator::Create(CreateSequence request, std::string by) {
@@ -60,6 +86,11 @@ Task<TokensChanged> Allocator::Revoke(RevokeToken request, std::string by) {
   });
 }
 
+Task<AllocatorList> Allocator::Retire(RetireAllocator request, std::string by) {
+  co_await AwaitOpening();
+  co_return co_await members_.Retire(request.id, by);
+}
+
 Task<TokensChanged> Allocator::EditTokens(Catalog::Edit edit) {
   co_await AwaitOpening();
   const std::int64_t change = co_await catalog_.EditCluster(std::move(edit));
@@ -72,7 +103,7 @@ Task<TokenList> Allocator::Tokens() {
   co_return TokenList{{tokens.begin(), tokens.end()}};
 }
 
-Task<Status> Allocator::Assess() { return AssessCluster(context_, fleet_, gauge_); }
+Task<Status> Allocator::Assess() { return AssessCluster(context_, fleet_, gauge_, others_); }
 
 Task<AgentList> Allocator::Agents() {
   Fleet::Survey survey = co_await fleet_.TakeSurvey();
@@ -105,6 +136,9 @@ Task<> Allocator::Tend() {
   co_await catalog_.Refresh();
   const RecordMap swept = co_await catalog_.Sweep();
   for (const auto& [key, record] : swept) ledgers_.Tidy(key);
+  co_await audit_.CheckForLostRecords();
+  std::ignore = co_await Attempt(others_.PauseNamesakes());
+  clones_.ForgetSilent();
 
   co_await context_.gate.Check();
   co_await fleet_.Publish(Problems());

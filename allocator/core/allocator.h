@@ -8,6 +8,7 @@
 #include "allocator/core/guard.h"
 #include "allocator/core/history.h"
 #include "allocator/core/leasing.h"
+#include "allocator/core/members.h"
 #include "allocator/core/recovery.h"
 #include "allocator/core/sequences.h"
 
@@ -41,16 +42,19 @@ class Allocator {
   Task<SequenceChanged> Change(ChangeSequence request, std::string by);
   Task<TokensChanged> Create(CreateToken request, std::string by);
   Task<TokensChanged> Revoke(RevokeToken request, std::string by);
+  Task<AllocatorList> Retire(RetireAllocator request, std::string by);
   Task<TokenList> Tokens();
   Task<Status> Assess();
   Task<AgentList> Agents();
   Sequences& sequences() { return sequences_; }
   Gauge& gauge() { return gauge_; }
   History& history() { return history_; }
+  Members& members() { return members_; }
   Backups& backups() { return backups_; }
   Recovery& recovery() { return recovery_; }
 
  private:
+  const ClusterIdentity& Identity();
   Task<> Watch();
   Task<> Tend();
   Task<> KeepHistory();
@@ -59,15 +63,21 @@ class Allocator {
 
   Context context_;
   Catalog catalog_{context_};
-  Guard guard_{context_, catalog_};
+  Audit audit_{context_};
+  Guard guard_{context_, catalog_, audit_};
+  OtherClusters others_{context_, catalog_};
+  Clones clones_{context_};
   Ledgers ledgers_{context_};
-  Leasing leasing_{context_, catalog_, ledgers_};
-  Sequences sequences_{context_, catalog_};
+  Leasing leasing_{context_, catalog_, ledgers_, others_};
+  Sequences sequences_{context_, catalog_, others_};
   History history_{context_, catalog_};
-  Fleet fleet_{context_, catalog_};
+  Fleet fleet_{context_, catalog_, clones_};
+  Members members_{context_, catalog_, fleet_};
   Gauge gauge_{context_, catalog_, fleet_};
   Backups backups_{context_};
-  Recovery recovery_{context_};
+  Recovery recovery_{context_, catalog_, audit_};
+  ClusterIdentity identity_;
+  RecordPtr identified_;  // The copy of the cluster's record that `identity_` holds for.
   Future<> rest_;
   TaskGroup tasks_;
 };

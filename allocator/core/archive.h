@@ -23,14 +23,31 @@ struct BackupHeader {
 };
 BOOST_DESCRIBE_STRUCT(BackupHeader, (), (taken_at, final))
 
+// Where a state directory came from, if it turned out to be a copy.
+struct CopyOrigin {
+  std::string allocator;
+  bool put_back = false;  // It was copied over its own later self, so it cannot merely have been moved.
+};
+BOOST_DESCRIBE_STRUCT(CopyOrigin, (), (allocator, put_back))
+
 struct WitnessHeader {
   static constexpr std::string_view kFormat = "witness";
 
   std::string allocator;
   std::optional<std::int64_t> beat;             // The last that this allocator saw while it was fit to serve.
   std::map<Key, Progress, std::less<>> claims;  // From receipts that are ahead of the copies.
+  std::optional<CopyOrigin> copied_from;        // Until this allocator first serves.
+  std::optional<std::string> marker;            // By which the disk can tell that it is not a copy.
+
+  // The original may have granted more since, so a copy is a new allocator that nobody has vouched for.
+  void BecomeCopy(std::string new_id, bool put_back) {
+    if (!copied_from) copied_from = {allocator};
+    copied_from->put_back |= put_back;
+    allocator = std::move(new_id);
+    beat.reset();
+  }
 };
-BOOST_DESCRIBE_STRUCT(WitnessHeader, (), (allocator, beat, claims))
+BOOST_DESCRIBE_STRUCT(WitnessHeader, (), (allocator, beat, claims, copied_from, marker))
 
 using Backup = Archive<BackupHeader>;
 // All that one allocator has witnessed.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "allocator/core/receipts.h"
 #include "allocator/core/recovery_plan.h"
 #include "allocator/core/sequence_rules.h"
 #include "allocator/core/tokens.h"
@@ -28,9 +29,20 @@ void Adopt(Record& mine, const Record& theirs) {
   cluster.receipt_key = source.receipt_key;
   AdoptTokens(cluster, source.tokens, theirs.cluster);
   cluster.events = source.events;
+  cluster.founded_at = source.founded_at;
+  cluster.new_secrets = false;
+  cluster.copy_of = source.copy_of;
 }
 
-Record MergeCluster(const Record& mine, const Record& theirs) {
+// A copy keeps its own key, tokens and allocators, so nothing of the original's counts here, nor the reverse.
+Record AsCopyOf(Record mine, const Record& theirs) {
+  mine.epoch = std::max(mine.epoch, theirs.epoch);
+  mine.As<Cluster>().copy_of = ClusterId(theirs.As<Cluster>());
+  return mine;
+}
+
+Record MergeCluster(const Record& mine, const Record& theirs, RestoreMode mode) {
+  if (mode == RestoreMode::kCopy) return AsCopyOf(mine, theirs);
   if (mine.cluster == theirs.cluster) return Merge(mine, theirs);
   // Two clusters' revisions say nothing of which is later, so rank the target first.
   Record target = mine;
@@ -96,14 +108,16 @@ Task<> Backups::Copy(std::set<Key> keys, const std::optional<Freeze>& seal, Back
   });
 }
 
-Task<RestoreSummary> Backups::Load(Backup backup, bool apply, std::string by) {
+Task<RestoreSummary> Backups::Load(Backup backup, std::optional<RestoreMode> wanted, bool apply,
+                                   std::string by) {
   if (!backup.records.contains(kClusterKey))
     co_yield Fail(Code::kDamaged, "the backup has no cluster record");
   const RecordPtr theirs = backup.records.extract(kClusterKey).mapped();
   const auto is_sequence = [](const auto& record) { return Holds<Sequence>(record.first); };
+  const RestoreMode mode = co_await ChooseMode(*theirs, backup.header.final, wanted);
   const RestoreSummary summary{apply, backup.header.taken_at, backup.header.final,
-                               static_cast<int>(std::ranges::count_if(backup.records, is_sequence))};
-  co_await CheckTarget(*theirs, backup.header.final);
+                               static_cast<int>(std::ranges::count_if(backup.records, is_sequence)), mode};
+  co_await CheckIsEmpty(*theirs, mode);
   if (!apply) co_return summary;
 
   const Author author{by, context_.Clocks().wall};
@@ -113,11 +127,15 @@ Task<RestoreSummary> Backups::Load(Backup backup, bool apply, std::string by) {
       const RecordPtr stored = present && *present ? *present : witnessed;
       if (stored->cluster != witnessed->cluster) return context_.gate.Check().error();
       if (IsSealed(*stored)) return Sealed();
-      Record record = MergeCluster(Merge(*stored, *witnessed), *theirs);
+      Record record = MergeCluster(Merge(*stored, *witnessed), *theirs, mode);
       ++record.revision;
       Cluster& cluster = record.As<Cluster>();
-      if (finished)
-        author.Log(cluster.events, "restore", "a backup taken at " + FormatTime(backup.header.taken_at));
+      if (finished) {
+        author.Log(
+            cluster.events, "restore",
+            fmt::format("a backup of the cluster {}, taken at {}{}", ClusterId(theirs->As<Cluster>()),
+                        FormatTime(backup.header.taken_at), mode == RestoreMode::kCopy ? ", as a copy" : ""));
+      }
       if (finished && backup.header.final && author.now - backup.header.taken_at <= kFinalBackupLife) {
         // The backup holds all that its allocators granted, so a recovery need not miss their witnesses.
         for (const Member& member : theirs->As<Cluster>().members) {
@@ -152,13 +170,44 @@ Task<RestoreSummary> Backups::Load(Backup backup, bool apply, std::string by) {
   });
   co_await context_.witness.Sync();  // It takes the place of the witnesses that the last write may excuse.
   co_await write_cluster(true);
+  // The backup's agents could not be heard before their tokens were here.
+  if (mode == RestoreMode::kReplace) context_.listening_until = context_.Clocks().boot + kAgentWait;
   co_return summary;
 }
 
-Task<> Backups::CheckTarget(const Record& theirs, bool final) {
-  const RecordPtr mine = context_.witness.Find(kClusterKey);
-  if (IsSealed(*mine) || (final && mine->cluster == theirs.cluster)) co_yield Sealed();
-  if (mine->As<Cluster>().receipt_key == theirs.As<Cluster>().receipt_key) co_return;
+Result<RestoreMode> Backups::ChooseMode(const Record& theirs, bool final,
+                                        std::optional<RestoreMode> wanted) const {
+  const RecordPtr mine = context_.KnownCluster();
+  if (IsSealed(*mine) || (final && mine->cluster == theirs.cluster)) return Sealed();
+  const Cluster& cluster = mine->As<Cluster>();
+  const Cluster& source = theirs.As<Cluster>();
+  if (cluster.receipt_key == source.receipt_key) {
+    if (wanted != RestoreMode::kCopy) return RestoreMode::kSame;
+    return Fail(Code::kRefused,
+                "the backup is of this very cluster; restore a copy into a new one, made by `init`");
+  }
+  if (wanted == RestoreMode::kCopy) {
+    if (std::ranges::find_first_of(cluster.tokens, source.tokens, {}, &Token::sha256, &Token::sha256) ==
+        cluster.tokens.end())
+      return RestoreMode::kCopy;
+    return Fail(
+        Code::kRefused,
+        "this cluster has tokens of the backup's, so that one's agents could lease from the copy; run `init` "
+        "again in a new place, without --secrets-from");
+  }
+  if (wanted == RestoreMode::kReplace || final) return RestoreMode::kReplace;
+  return Fail(
+      Code::kRefused,
+      "the backup is of another cluster. Give --replace if that cluster is gone for good and this one takes "
+      "its place, or --as-copy for a drill or staging");
+}
+
+Task<> Backups::CheckIsEmpty(const Record& theirs, RestoreMode mode) {
+  const RecordPtr mine = context_.KnownCluster();
+  const bool was_begun = mode == RestoreMode::kCopy &&
+                         mine->As<Cluster>().copy_of == ClusterId(theirs.As<Cluster>()) &&
+                         context_.gate.state() == StoreState::kFrozen;
+  if (mode == RestoreMode::kSame || was_begun) co_return;
   const std::set<Key> stored = co_await ListSequenceKeys(context_.store);
   if (stored.empty() && context_.witness.CountSequences() == 0) co_return;
   co_yield Fail(

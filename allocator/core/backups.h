@@ -13,12 +13,13 @@ class Backups {
 
   Task<Backup> Take(bool final, std::string by);
   // Merges the backup into the store, lowering nothing, and leaves the store frozen.
-  Task<RestoreSummary> Load(Backup backup, bool apply, std::string by);
+  Task<RestoreSummary> Load(Backup backup, std::optional<RestoreMode> mode, bool apply, std::string by);
 
  private:
   Task<Freeze> Seal(const std::string& by);
   Task<> Copy(std::set<Key> keys, const std::optional<Freeze>& seal, Backup& backup);
-  Task<> CheckTarget(const Record& theirs, bool final);
+  Result<RestoreMode> ChooseMode(const Record& theirs, bool final, std::optional<RestoreMode> wanted) const;
+  Task<> CheckIsEmpty(const Record& theirs, RestoreMode mode);
 
   Context& context_;
 };

@@ -31,10 +31,14 @@ struct Context {
   Witness witness;
   Gate gate{store};
   Records records{store, witness, gate, scheduler};
+  // Until then, there may be running agents that this allocator has yet to hear from.
+  BootTime listening_until = Clocks().boot + kAgentWait;
 
   Now Clocks() const { return scheduler.ReadClocks(); }
   const std::string& Id() const { return witness.testimony().header.allocator; }
 
+  // There is a copy once any token has been accepted.
+  RecordPtr KnownCluster() const { return witness.Find(kClusterKey); }
   Member Self() const { return {Id(), config.address}; }
 };
 

@@ -39,10 +39,13 @@ Result<void> Fleet::Hear(const Exchange& exchange, const TokenInfo& token) {
   heard.at = now;
   static_cast<AgentIdentity&>(info) = exchange.agent;
   info.changes = exchange.changes;
+  if (exchange.id && (!info.last_message || exchange.id->serial >= info.last_message->serial))
+    info.last_message = exchange.id;
   if (exchange.leaving) info.state = Presence::kGone;
   if (const std::optional<Report>& report = exchange.report) {
     info.clock_alarm = Bounded(report->clock_alarm);
     info.filter_alarm = Bounded(report->filter_alarm);
+    info.cluster_alarm = Bounded(report->cluster_alarm);
     info.held = info.served = 0;
     heard.held.clear();
     for (const Holding& holding : report->holdings) {
@@ -88,7 +91,7 @@ std::map<std::string, std::int64_t, std::less<>> Fleet::SumHeld() const {
 Task<> Fleet::Publish(std::vector<Problem> problems) {
   problems.resize(std::min(problems.size(), kMaxPublishedProblems));
   const bool changed =
-      has_news_ || published_.allocator.changes != catalog_.changes() || published_.problems != problems;
+      has_news_ || published_.allocator.changes != ConfirmedChanges() || published_.problems != problems;
   if (!changed && context_.Clocks().boot < next_publish_) co_return;
   if (!recalled_) co_await Recall();
   Forget(kForgetAfter);
@@ -140,6 +143,12 @@ Task<Fleet::Survey> Fleet::TakeSurvey() {
   allocators.erase(context_.Id());
   add(OwnView());
 
+  // One that was killed could not say so, but the agent that has its sockets now can.
+  for (const auto& [instance, agent] : agents) {
+    const auto replaced = agent.replaces ? agents.find(*agent.replaces) : agents.end();
+    if (replaced != agents.end() && replaced->second.state == Presence::kStale)
+      replaced->second.state = Presence::kGone;
+  }
   for (auto& [id, allocator] : allocators) survey.list.allocators.push_back(std::move(allocator));
   for (auto& [instance, agent] : agents) survey.list.agents.push_back(std::move(agent));
   std::ranges::sort(survey.list.allocators, {}, &AllocatorInfo::address);
@@ -177,15 +186,21 @@ Task<> Fleet::Recall() {
       Heard heard{agent, now.boot - std::clamp<Duration>(now.wall - agent.last_seen, 0ms, kForgetAfter)};
       if (agent.state == Presence::kStale) heard.info.state = Presence::kLive;  // OwnView works that out.
       agents_.try_emplace(agent.instance, std::move(heard));
+      if (agent.last_message) clones_.NoteMessage(agent.instance, *agent.last_message);
     }
   }
   recalled_ = true;
 }
 
+// An allocator that has just started does not know its agents yet, and so cannot speak for them.
+std::int64_t Fleet::ConfirmedChanges() const {
+  return context_.Clocks().boot < context_.listening_until ? 0 : catalog_.changes();
+}
+
 FleetNote Fleet::OwnView() const {
   const Now now = context_.Clocks();
   FleetNote note{{context_.Id(), context_.config.address, context_.config.version, Presence::kLive, now.wall,
-                  catalog_.changes()}};
+                  ConfirmedChanges()}};
   for (const auto& [instance, heard] : agents_) {
     const auto silence = std::chrono::floor<Duration>(now.boot - heard.at);
     AgentInfo& agent = note.agents.emplace_back(heard.info);

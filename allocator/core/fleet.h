@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "allocator/core/catalog.h"
+#include "allocator/core/clones.h"
 
 namespace idlease {
 
@@ -17,7 +18,8 @@ class Fleet {
     std::vector<Problem> problems;  // Those of the other allocators.
   };
 
-  Fleet(Context& context, const Catalog& catalog) : context_(context), catalog_(catalog) {}
+  Fleet(Context& context, const Catalog& catalog, Clones& clones)
+      : context_(context), catalog_(catalog), clones_(clones) {}
 
   // Fails if kMaxAgents others are live.
   Result<void> Hear(const Exchange& exchange, const TokenInfo& token);
@@ -46,11 +48,13 @@ class Fleet {
 
   Task<std::vector<RecordPtr>> ReadNotes();
   Task<> Recall();
+  std::int64_t ConfirmedChanges() const;
   FleetNote OwnView() const;
   void Forget(Duration silent_for);
 
   Context& context_;
   const Catalog& catalog_;
+  Clones& clones_;
   std::map<std::string, Heard> agents_;  // By instance.
   std::map<std::string, std::int64_t> served_;
   bool recalled_ = false;

@@ -1,6 +1,7 @@
 #include "allocator/core/founding.h"
 
 #include "allocator/core/catalog.h"
+#include "allocator/core/receipts.h"
 #include "allocator/core/sequence_rules.h"
 
 namespace idlease {
@@ -13,8 +14,11 @@ Task<bool> HoldsCluster(Store& store) {
 }
 
 Task<bool> FoundCluster(Store& store, Witness& witness, Charter charter) {
-  Cluster cluster{.receipt_key = charter.receipt_key, .tokens = charter.tokens};
-  Author{"init", charter.now}.Log(cluster.events, "init", "cluster " + charter.cluster_id);
+  Cluster cluster{.receipt_key = charter.receipt_key,
+                  .tokens = charter.tokens,
+                  .founded_at = charter.now,
+                  .new_secrets = charter.new_secrets};
+  Author{"init", charter.now}.Log(cluster.events, "init", "cluster " + ClusterId(cluster));
   const RecordPtr record = Share({.cluster = charter.cluster_id, .body = std::move(cluster)});
   const Written written = co_await store.Write(kClusterKey, record, std::nullopt);
   if (written.outcome == WriteOutcome::kConflict) co_return false;

@@ -13,6 +13,7 @@ struct Charter {
   std::string receipt_key;
   std::vector<Token> tokens;
   WallTime now;
+  bool new_secrets = false;  // The tokens were made for it.
 };
 
 // Whether the store holds a cluster, or what is left of one.

@@ -154,7 +154,7 @@ Capacity Gauge::Assess(const std::string& name, const Sequence& sequence) const 
   Capacity capacity =
       AssessCapacity(name, sequence.terms.settings, sequence.leased_through, TrendOf(name), now);
   if (capacity.workers) {
-    capacity.free_workers = DescribeWorkers(name, sequence, context_.witness.testimony().records, now).free;
+    capacity.free_workers = DescribeWorkers(context_.witness, name, now).free;
   } else if (const auto found = readings_.find(name); found != readings_.end() && found->second.forecast) {
     capacity.wasted = found->second.forecast->wasted;
   }

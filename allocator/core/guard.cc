@@ -12,13 +12,12 @@ Task<> Guard::Admit() {
   context_.gate.Close(StoreState::kChecking, "");
   if (!found->As<Cluster>().HasMember(context_.Id()) && !IsAlone(*found)) co_await Join();
 
-  // Only a write proves that what follows is not read from a replica that has fallen behind.
-  const RecordPtr proof =
-      co_await Rewrite(context_.store, kClusterKey, [](const Result<RecordPtr>& present) { return present; });
+  const RecordPtr proof = co_await ProveFresh(context_.store);
   const RecordPtr cluster = co_await ReadCluster();
-  if (!proof) co_yield Fail(Code::kUnavailable, "the cluster's record came and went");
   co_await catalog_.ReadEverything(cluster);
   co_await AwaitVouching(connection, proof, began);
+  co_await context_.records.Settle();  // The receipts that came meanwhile are being compared.
+  co_await audit_.CheckForLostRecords();
 
   co_await context_.records.Update(kClusterKey, [&](Record& record) -> Result<void> {
     TRY(CheckUnchanged(connection, *proof, record));
@@ -27,11 +26,15 @@ Task<> Guard::Admit() {
     return Advance(record.As<Cluster>());
   });
   co_await CheckUnchanged(connection, *proof, *context_.witness.Find(kClusterKey));
+  context_.witness.ForgetOrigin();
   context_.gate.Open(connection);
 }
 
 Task<> Guard::Beat() {
   co_await context_.records.Update(kClusterKey, [&](Record& record) -> Result<void> {
+    // One that was retired while it was paused must join again, like any newcomer.
+    if (context_.gate.IsOpen() && !record.As<Cluster>().HasMember(context_.Id()))
+      context_.gate.Close(StoreState::kChecking, "");
     TRY(context_.gate.Check());
     return Advance(record.As<Cluster>());
   });
@@ -68,23 +71,21 @@ Task<RecordPtr> Guard::ReadCluster() {
 // This allocator's witness has no objection, but another's may.
 Task<> Guard::AwaitVouching(Connection connection, RecordPtr proof, BootTime began) {
   const Cluster& proven = proof->As<Cluster>();
-  const std::optional<std::int64_t> last_beat = context_.witness.testimony().header.beat;
-  const bool served_lately = proven.beat == 0 || (last_beat && proven.beat - *last_beat <= kMaxBeatsMissed);
-  if (served_lately && IsAlone(*proof)) co_return;
+  const WitnessHeader& own = context_.witness.testimony().header;
+  const bool served_lately =
+      (proven.beat == 0 && !own.copied_from) || (own.beat && proven.beat - *own.beat <= kMaxBeatsMissed);
+  if (served_lately && IsAlone(*proof)) co_return co_await ListenForAgents(connection, proof);
 
   for (RecordPtr cluster = proof;;) {
     co_await CheckUnchanged(connection, *proof, *cluster);
     const auto left = began + kWitnessWait - context_.Clocks().boot;
     if (cluster->As<Cluster>().beat > proven.beat || (served_lately && left <= 0s)) co_return;
-    if (left > 0s) {
+    if (left > 0s && (served_lately || context_.config.shared_store)) {
       context_.gate.Close(StoreState::kWaiting,
                           fmt::format("the allocator is waiting up to {} for the others to check the store",
                                       FormatDuration(kWitnessWait)));
     } else {
-      context_.gate.Close(
-          StoreState::kUnvouched,
-          "this allocator has not served lately, so it cannot tell whether the store went back. "
-          "Start an allocator that has; if none is left, run `idlease recover`");
+      CloseUnvouched();
     }
     const auto pause = left > 0s && left < kRecheckInterval ? left : kRecheckInterval;
     co_await Timer(context_.scheduler, pause).Wait();
@@ -92,8 +93,41 @@ Task<> Guard::AwaitVouching(Connection connection, RecordPtr proof, BootTime beg
   }
 }
 
+void Guard::CloseUnvouched() {
+  const std::optional<CopyOrigin>& origin = context_.witness.testimony().header.copied_from;
+  if (!origin) {
+    return context_.gate.Close(
+        StoreState::kUnvouched,
+        "this allocator has not served lately, so it cannot tell whether the store went back. "
+        "Start an allocator that has; if none is left, run `idlease recover`");
+  }
+  context_.gate.Close(
+      StoreState::kCopied,
+      fmt::format("this allocator's state directory is a copy, so it may not know of the latest leases. {}",
+                  origin->put_back
+                      ? "It was put back over a newer one. Run `idlease recover`"
+                      : "Run `idlease recover`, with --moved if the original never served again"));
+}
+
+// With no peer, the store and the witness may have gone back together. Only running agents can tell.
+Task<> Guard::ListenForAgents(Connection connection, RecordPtr proof) {
+  const Cluster& cluster = proof->As<Cluster>();
+  if (cluster.beat == 0 && cluster.new_secrets && cluster.founded_at &&
+      std::chrono::abs(context_.Clocks().wall - *cluster.founded_at) < kNewbornCluster)
+    context_.listening_until = {};
+  const auto left = context_.listening_until - context_.Clocks().boot;
+  if (left <= 0s) co_return;
+  co_await CheckUnchanged(connection, *proof, *context_.KnownCluster());
+  context_.gate.Close(
+      StoreState::kWaiting,
+      fmt::format("the allocator has just started, and listens for {} to the agents that are running",
+                  FormatDuration(kAgentWait)));
+  co_await Timer(context_.scheduler, left).Wait();
+}
+
 Result<void> Guard::CheckUnchanged(Connection connection, const Record& proof, const Record& now) const {
-  if (!context_.gate.IsOpening() && context_.gate.state() != StoreState::kUnvouched)
+  const StoreState state = context_.gate.state();
+  if (!context_.gate.IsOpening() && state != StoreState::kUnvouched && state != StoreState::kCopied)
     TRY(context_.gate.Check());
   if (TRY(context_.store.CurrentConnection()) == connection && now.epoch == proof.epoch) return {};
   return Fail(Code::kUnavailable, "the store changed while the allocator was checking it");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "allocator/core/audit.h"
 #include "allocator/core/catalog.h"
 
 namespace idlease {
@@ -7,7 +8,8 @@ namespace idlease {
 // Decides when this allocator may lease: only from a store that it, or a peer, can vouch for.
 class Guard {
  public:
-  Guard(Context& context, Catalog& catalog) : context_(context), catalog_(catalog) {}
+  Guard(Context& context, Catalog& catalog, Audit& audit)
+      : context_(context), catalog_(catalog), audit_(audit) {}
 
   // Opens the gate on the present connection, after any wait that it needs. A failure leaves it closed.
   Task<> Admit();
@@ -19,11 +21,14 @@ class Guard {
   bool IsAlone(const Record& cluster) const;
   Task<RecordPtr> ReadCluster();
   Task<> AwaitVouching(Connection connection, RecordPtr proof, BootTime began);
+  void CloseUnvouched();
+  Task<> ListenForAgents(Connection connection, RecordPtr proof);
   Result<void> CheckUnchanged(Connection connection, const Record& proof, const Record& now) const;
   Result<void> Advance(Cluster& cluster);
 
   Context& context_;
   Catalog& catalog_;
+  Audit& audit_;
 };
 
 }  // namespace idlease

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "allocator/core/ledger_search.h"
+#include "allocator/core/suspects.h"
 #include "allocator/core/worker_pool.h"
 #include "common/core/built_in.h"
 #include "common/core/text.h"
@@ -13,25 +15,17 @@ constexpr std::int64_t kDefaultListedLeases = 100;
 // A search that finds nothing gives up after about half a second.
 constexpr int kFruitlessPages = 512;
 
-// The last of `entries` that starts at or below `value`. Null if all start above it.
-const LedgerEntry* LastFrom(const std::vector<LedgerEntry>& entries, std::int64_t value) {
-  const auto above = std::ranges::upper_bound(entries, value, {}, &LedgerEntry::first);
-  return above == entries.begin() ? nullptr : &*std::prev(above);
-}
-
 }  // namespace
 
 // A place in one record's ledger, which is read from its end.
 struct History::Cursor {
   Cursor(Key owner, const Record& record, const Sequence& sequence)
       : key(std::move(owner)),
-        entries(record.ledger().recent),
+        entries(UnpagedEntries(record)),
         first_page(record.ledger().first_page),
         next_page(record.ledger().next_page) {
-    const auto* worker = std::get_if<Worker>(&record.body);
-    if (worker == nullptr) return;
-    if (worker->holder) entries.push_back(*worker->holder);
-    const auto slot = static_cast<int>(ToInteger(key.substr(key.rfind('/') + 1)).value_or(0));
+    if (!Holds<Worker>(key)) return;
+    const int slot = SlotOf(key);
     const Layout& layout = sequence.terms.settings.snowflake()->layout;
     worker_id = {layout.DatacenterOf(slot), layout.WorkerOf(slot)};
   }
@@ -72,7 +66,7 @@ Task<Provenance> History::Trace(Whois request) {
   if (const RangeSettings* range = sequence.terms.settings.range()) {
     if (range->FirstAbove(value - 1) != value || value > sequence.leased_through) co_return provenance;
     provenance.verdict = Verdict::kSkipped;
-    co_await Search(Cursor(KeyOf<Sequence>(request.sequence), *record, sequence), value, provenance);
+    co_await Search(KeyOf<Sequence>(request.sequence), record, sequence, value, provenance);
     co_return provenance;
   }
   const Layout& layout = sequence.terms.settings.snowflake()->layout;
@@ -81,32 +75,22 @@ Task<Provenance> History::Trace(Whois request) {
     co_return provenance;
   const Key key = WorkerKey(request.sequence, layout.Slot(parts->datacenter, parts->worker));
   const RecordPtr worker = co_await context_.records.Require(key);
-  co_await Search(Cursor(key, *worker, sequence), UnixMillis(parts->time), provenance);
+  co_await Search(key, worker, sequence, UnixMillis(parts->time), provenance);
   co_return provenance;
 }
 
-Task<> History::Search(Cursor cursor, std::int64_t value, Provenance& provenance) {
-  // Bisect for the last page that starts at or below `value`. An absent page counts as an early one.
-  bool pruned = cursor.first_page > 0;
-  if (LastFrom(cursor.entries, value) == nullptr) {
-    for (std::int64_t low = cursor.first_page, high = cursor.next_page; low < high;) {
-      const std::int64_t middle = low + (high - low) / 2;
-      std::vector<LedgerEntry> entries = co_await ReadPage(cursor.key, middle);
-      if (!entries.empty() && entries.front().first > value) {
-        high = middle;
-      } else {
-        low = middle + 1;
-        pruned = entries.empty();
-        cursor.entries = std::move(entries);
-      }
-    }
-  }
-  const LedgerEntry* entry = LastFrom(cursor.entries, value);
-  if (entry == nullptr && pruned) provenance.verdict = Verdict::kPruned;
-  if (entry != nullptr && value <= entry->last) {
+Task<> History::Search(Key key, RecordPtr record, const Sequence& sequence, std::int64_t value,
+                       Provenance& provenance) {
+  const LedgerHit hit = co_await FindLastEntry(context_.store, key, record, value);
+  if (hit.pruned) provenance.verdict = Verdict::kPruned;
+  if (hit.entry && value <= hit.entry->last) {
     provenance.verdict = Verdict::kLeased;
-    provenance.lease = cursor.Describe(*entry);
+    provenance.lease = Cursor(key, *record, sequence).Describe(*hit.entry);
   }
+  const std::optional<int> slot = Holds<Worker>(key) ? std::optional(SlotOf(key)) : std::nullopt;
+  if (const Suspect* suspect =
+          FindSuspect(sequence, slot, value, provenance.lease ? provenance.lease->instance : ""))
+    provenance.suspect = DescribeSuspect(provenance.sequence, sequence, *suspect);
 }
 
 Task<LeaseList> History::Leases(ListLeases request) {
@@ -131,7 +115,7 @@ Task<LeaseList> History::Leases(ListLeases request) {
     std::ranges::pop_heap(cursors, {}, &Cursor::Newest);
     Cursor& cursor = cursors.back();
     if (cursor.entries.empty()) {
-      cursor.entries = co_await ReadPage(cursor.key, --cursor.next_page);
+      cursor.entries = co_await ReadPage(context_.store, cursor.key, --cursor.next_page);
       list.truncated =
           ++pages_read >= std::min<std::int64_t>(kMaxScannedPages, kFruitlessPages + std::ssize(list.leases));
     } else {
@@ -158,14 +142,8 @@ Task<WorkerList> History::Workers(ListWorkers request) {
   if (sequence.terms.settings.snowflake() == nullptr) {
     co_yield Fail(Code::kRefused, "{0} has no worker IDs; see `idlease lease list {0}`", request.sequence);
   }
-  const RecordMap workers = co_await catalog_.ReadWorkers(sequences);
-  co_return DescribeWorkers(request.sequence, sequence, workers, context_.Clocks().wall);
-}
-
-// Empty if the page was pruned or lost.
-Task<std::vector<LedgerEntry>> History::ReadPage(const Key& owner, std::int64_t page) {
-  const RecordPtr record = co_await ReadRecord(context_.store, PageKey(owner, page));
-  co_return record ? record->As<Page>().entries : std::vector<LedgerEntry>();
+  co_await catalog_.ReadWorkers(sequences);
+  co_return DescribeWorkers(context_.witness, request.sequence, context_.Clocks().wall);
 }
 
 }  // namespace idlease

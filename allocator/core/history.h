@@ -16,9 +16,9 @@ class History {
  private:
   struct Cursor;
 
-  Task<std::vector<LedgerEntry>> ReadPage(const Key& owner, std::int64_t page);
-  // Sets the verdict for `value` in the cursor's ledger, unless no grant holds it and none was pruned.
-  Task<> Search(Cursor cursor, std::int64_t value, Provenance& provenance);
+  // Sets the verdict for `value` in the ledger of `key`, unless no grant holds it and none was pruned.
+  Task<> Search(Key key, RecordPtr record, const Sequence& sequence, std::int64_t value,
+                Provenance& provenance);
 
   Context& context_;
   Catalog& catalog_;

@@ -8,12 +8,45 @@
 #include "common/core/text.h"
 
 namespace idlease {
+namespace {
+
+bool CanRead(const Exchange& exchange, const Terms& terms) {
+  return terms.format.value_or(kFirstFormat) <= exchange.format.value_or(kFirstFormat);
+}
+
+// Whether the receipt is for a worker ID that a store which went back has leased to another agent too.
+bool IsRecalled(const Sequence& sequence, const Receipt& receipt) {
+  return std::ranges::any_of(sequence.suspects, [&](const Suspect& suspect) {
+    return suspect.cause == SuspectCause::kRollback && suspect.slot == SlotOf(receipt.record) &&
+           suspect.epoch >= receipt.progress.epoch;
+  });
+}
+
+SignedLease Extent(const BlockGrant& grant) { return {.first = grant.first, .last = grant.last}; }
+SignedLease Extent(const WorkerGrant& grant) {
+  return {.first = UnixMillis(grant.from), .last = UnixMillis(grant.until) - 1};
+}
+
+Result<void> CheckCloneReport(const CloneReport& report) {
+  TRY(Within("clone", CheckLabel(report.instance)));
+  for (const Exposure& exposure : report.exposures) {
+    const std::int64_t most = exposure.slot ? UnixMillis(kEndOfTime) : kInt64Max;
+    if (exposure.slot.value_or(0) < 0 || exposure.first < 0 || exposure.last < exposure.first ||
+        exposure.last > most)
+      return Fail(Code::kInvalid, "the exposure of {} makes no sense", Quote(exposure.sequence));
+  }
+  return {};
+}
+
+}  // namespace
 
 Result<void> CheckExchange(const Exchange& exchange) {
   const AgentIdentity& agent = exchange.agent;
   for (const std::string* label : {&agent.name, &agent.host, &agent.instance, &agent.version}) {
     TRY(Within("agent", CheckLabel(*label)));
   }
+  if (agent.replaces) TRY(Within("agent", CheckLabel(*agent.replaces)));
+  if (exchange.clone) TRY(CheckCloneReport(*exchange.clone));
   if (exchange.asks.size() > kMaxAsks)
     return Fail(Code::kTooLarge, "an exchange has at most {} asks", kMaxAsks);
   for (const Ask& ask : exchange.asks) {
@@ -26,21 +59,20 @@ Result<void> CheckExchange(const Exchange& exchange) {
 }
 
 Task<ExchangeReply> Leasing::Serve(const Exchange& exchange, const TokenInfo& token) {
-  for (const Ask& ask : exchange.asks) Examine(ask.receipt);
-  if (exchange.report) {
-    for (const Holding& holding : exchange.report->holdings) Examine(holding.receipt);
-  }
-
   const auto is_unknown = [&](const Ask& ask) {
     return token.Covers(ask.sequence) && FindSequence(ask.sequence, token) == nullptr;
   };
   Result<void> ready = context_.gate.Check();
-  if (ready && (exchange.changes > catalog_.changes() || std::ranges::any_of(exchange.asks, is_unknown))) {
+  if (ready && exchange.cluster && exchange.cluster->epoch() > context_.KnownCluster()->epoch)
+    ready = Fail(Code::kUnavailable, "the agent has seen a later recovery than the allocator {} has",
+                 context_.config.address);
+  if (ready && !exchange.probe &&
+      (exchange.changes > catalog_.changes() || std::ranges::any_of(exchange.asks, is_unknown))) {
     ready = co_await Attempt(catalog_.Refresh());
   }
   ExchangeReply reply{.scope = token.sequences};
-  if (!ready) {
-    reply.stopped = ready.error();
+  if (!ready || exchange.probe) {
+    if (!ready) reply.stopped = ready.error();
     reply.time = context_.Clocks().wall;
     co_return reply;
   }
@@ -70,9 +102,13 @@ Task<ExchangeReply> Leasing::Serve(const Exchange& exchange, const TokenInfo& to
     }
   }
   for (Answer& answer : reply.answers) {
-    if (const Sequence* sequence = FindSequence(answer.sequence, token)) {
+    const Sequence* sequence = FindSequence(answer.sequence, token);
+    if (sequence == nullptr) continue;
+    if (CanRead(exchange, sequence->terms)) {
       answer.terms = sequence->terms;
       answer.leased_through = sequence->leased_through;
+    } else {
+      answer = {.sequence = answer.sequence, .error = AgentTooOld(answer.sequence)};
     }
   }
   reply.time = context_.Clocks().wall;
@@ -86,19 +122,13 @@ void Leasing::Count(const Answer& answer, BootTime began) {
   figures_.durations.Observe(context_.Clocks().boot - began);
 }
 
-// Most news is of another allocator's grant. Reading the record shows that, or freezes the store.
-void Leasing::Examine(const std::optional<Receipt>& receipt) {
-  if (!receipt || !context_.witness.IsNews(receipt->record, receipt->progress)) return;
-  if (!IsGenuine(context_.witness.Find(kClusterKey)->As<Cluster>(), *receipt)) return;
-  context_.witness.NoteClaim(receipt->record, receipt->progress);
-  tasks_.Start(context_.records.Read(receipt->record));
-}
-
 Task<> Leasing::Grant(const Exchange& exchange, const Ask& ask, Answer& answer) {
   const Key key = KeyOf<Sequence>(ask.sequence);
   const RecordPtr copy = context_.witness.Find(key);
   if (!copy) co_yield NoSuchSequence(ask.sequence);
-  if (ask.term || ask.held) co_await GrantWorker(exchange, ask, copy->As<Sequence>().terms, answer);
+  if (!CanRead(exchange, copy->As<Sequence>().terms)) co_yield AgentTooOld(ask.sequence);
+  if (ask.ids || ask.term) co_await others_.Check(ask.sequence, copy->As<Sequence>());
+  if (ask.term || ask.held) co_await GrantWorker(exchange, ask, copy->As<Sequence>(), answer);
   if (!ask.ids) co_return;
 
   const auto lease = [&](Sequence& sequence) {
@@ -107,12 +137,15 @@ Task<> Leasing::Grant(const Exchange& exchange, const Ask& ask, Answer& answer) 
   const Result<Confirmed<BlockGrant>> grant =
       co_await Attempt(context_.records.Commit<BlockGrant, Sequence>(key, lease));
   ledgers_.Tidy(key);  // Also after a refusal, which may be for want of room in the ledger.
-  Deliver(key, co_await grant, answer.block, answer);
+  Deliver(exchange, key, co_await grant, answer.block, answer);
 }
 
-Task<> Leasing::GrantWorker(const Exchange& exchange, const Ask& ask, const Terms& terms, Answer& answer) {
+Task<> Leasing::GrantWorker(const Exchange& exchange, const Ask& ask, const Sequence& sequence,
+                            Answer& answer) {
+  const Terms& terms = sequence.terms;
   if (terms.settings.snowflake() == nullptr)
     co_yield Fail(Code::kInvalid, "{} has no worker IDs", ask.sequence);
+  answer.recall = ask.receipt && IsRecalled(sequence, *ask.receipt);
   const Layout& layout = terms.settings.snowflake()->layout;
   co_await CheckDatacenter(ask.sequence, layout, exchange.agent.datacenter);
   const auto key_of = [&](int worker) {
@@ -142,7 +175,7 @@ Task<> Leasing::GrantWorker(const Exchange& exchange, const Ask& ask, const Term
     const auto renew = [&](Worker& worker) { return RenewWorker(worker, *ask.held, exchange.time + term); };
     const auto renewed =
         co_await context_.records.Commit<WorkerGrant, Worker>(key_of(ask.held->worker), renew);
-    Deliver(key_of(ask.held->worker), renewed, answer.worker, answer);
+    Deliver(exchange, key_of(ask.held->worker), renewed, answer.worker, answer);
     co_return;
   }
 
@@ -152,14 +185,19 @@ Task<> Leasing::GrantWorker(const Exchange& exchange, const Ask& ask, const Term
   if (ask.extra) co_await pool_.CheckPlenty(ask.sequence);
   const Confirmed<WorkerGrant> leased = co_await pool_.Lease(ask.sequence, exchange.time, term, applicant);
   ledgers_.Tidy(key_of(leased.value.worker));
-  Deliver(key_of(leased.value.worker), leased, answer.worker, answer);
+  Deliver(exchange, key_of(leased.value.worker), leased, answer.worker, answer);
 }
 
 template <typename T>
-void Leasing::Deliver(const Key& key, const Confirmed<T>& grant, std::optional<T>& to, Answer& answer) {
+void Leasing::Deliver(const Exchange& exchange, const Key& key, const Confirmed<T>& grant,
+                      std::optional<T>& to, Answer& answer) {
   to = grant.value;
-  answer.receipt =
-      SignReceipt(context_.witness.Find(kClusterKey)->As<Cluster>(), key, grant.record->progress());
+  const Cluster& cluster = context_.KnownCluster()->As<Cluster>();
+  SignedLease lease = Extent(grant.value);
+  lease.instance = exchange.agent.instance;
+  lease.granted_at = context_.Clocks().wall;
+  answer.receipt = SignReceipt(cluster, key, grant.record->progress());
+  answer.receipt->lease = SignLease(cluster, key, std::move(lease));
 }
 
 const Sequence* Leasing::FindSequence(std::string_view name, const TokenInfo& token) const {

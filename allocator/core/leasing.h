@@ -1,6 +1,7 @@
 #pragma once
 
 #include "allocator/core/ledgers.h"
+#include "allocator/core/other_clusters.h"
 #include "allocator/core/worker_pool.h"
 #include "common/core/histogram.h"
 
@@ -16,8 +17,8 @@ class Leasing {
     Histogram durations;
   };
 
-  Leasing(Context& context, Catalog& catalog, Ledgers& ledgers)
-      : context_(context), catalog_(catalog), ledgers_(ledgers), pool_(context, catalog) {}
+  Leasing(Context& context, Catalog& catalog, Ledgers& ledgers, const OtherClusters& others)
+      : context_(context), catalog_(catalog), ledgers_(ledgers), others_(others), pool_(context, catalog) {}
 
   // `exchange` must have passed CheckExchange.
   Task<ExchangeReply> Serve(const Exchange& exchange, const TokenInfo& token);
@@ -26,21 +27,21 @@ class Leasing {
 
  private:
   void Count(const Answer& answer, BootTime began);
-  void Examine(const std::optional<Receipt>& receipt);
   Task<> Grant(const Exchange& exchange, const Ask& ask, Answer& answer);
-  Task<> GrantWorker(const Exchange& exchange, const Ask& ask, const Terms& terms, Answer& answer);
+  Task<> GrantWorker(const Exchange& exchange, const Ask& ask, const Sequence& sequence, Answer& answer);
   // The one place where a grant enters an answer.
   template <typename T>
-  void Deliver(const Key& key, const Confirmed<T>& grant, std::optional<T>& to, Answer& answer);
+  void Deliver(const Exchange& exchange, const Key& key, const Confirmed<T>& grant, std::optional<T>& to,
+               Answer& answer);
   // Null too if the token may not see it.
   const Sequence* FindSequence(std::string_view name, const TokenInfo& token) const;
 
   Context& context_;
   Catalog& catalog_;
   Ledgers& ledgers_;
+  const OtherClusters& others_;
   WorkerPool pool_;
   Figures figures_;
-  TaskGroup tasks_;
 };
 
 Result<void> CheckExchange(const Exchange& exchange);

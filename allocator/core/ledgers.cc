@@ -10,7 +10,9 @@ std::int64_t FullPages(const Ledger& ledger) { return std::ssize(ledger.recent) 
 }  // namespace
 
 void Ledgers::Tidy(const Key& key) {
-  const Ledger& ledger = context_.witness.Find(key)->ledger();
+  const RecordPtr copy = context_.witness.Find(key);
+  if (!copy) return;  // The record is behind a receipt, so the witness has not kept it.
+  const Ledger& ledger = copy->ledger();
   if ((FullPages(ledger) == 0 && !MayNeedPruning(key, ledger)) || !working_.insert(key).second) return;
   tasks_.Start(Work(key), [this, key](const Result<void>&) { working_.erase(key); });
 }

@@ -11,6 +11,7 @@ bool Cluster::HasMember(std::string_view id) const {
 
 void Cluster::Enrol(Member member) {
   std::erase_if(members, [&](const Member& known) { return known.id == member.id; });
+  std::erase(retired, member.id);
   Remember(members, std::move(member), kMaxMembers);
 }
 
@@ -22,6 +23,16 @@ const Listing* Sequence::FindListing(int slot) const {
 void Sequence::AddListing(const Listing& listing) {
   if (FindListing(listing.slot) != nullptr) return;
   workers.insert(std::ranges::lower_bound(workers, listing.slot, {}, &Listing::slot), listing);
+}
+
+void Sequence::AddSuspect(const Suspect& suspect) {
+  const auto same = std::ranges::find_if(suspects, [&](const Suspect& known) {
+    return std::tie(known.cause, known.epoch, known.slot, known.instance) ==
+           std::tie(suspect.cause, suspect.epoch, suspect.slot, suspect.instance);
+  });
+  if (same == suspects.end()) return Remember(suspects, suspect, kMaxSuspects);
+  same->first = std::min(same->first, suspect.first);
+  same->last = std::max(same->last, suspect.last);
 }
 
 Progress Record::progress() const {
@@ -55,6 +66,10 @@ Key PageKey(const Key& owner, std::int64_t page) {
 std::string SequenceOf(std::string_view key) {
   key.remove_prefix(key.find('/') + 1);
   return std::string(key.substr(0, key.find('/')));
+}
+
+int SlotOf(std::string_view key) {
+  return static_cast<int>(ToInteger(key.substr(key.rfind('/') + 1)).value_or(0));
 }
 
 }  // namespace idlease

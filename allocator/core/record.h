@@ -49,15 +49,23 @@ struct Cluster {
   std::vector<Member> members;              // The last to beat comes last.
   std::int64_t changes = 0;                 // How often a sequence or the tokens changed.
   std::vector<std::string> recent_changes;  // The names, newest last. Empty for the tokens.
-  WallTime workers_from;  // A recovery could not rule out a worker grant that ends as late as this.
+  WallTime workers_from;  // The latest Sequence::workers_from. It binds any sequence that has none.
   std::vector<Event> events;
+
+  // An allocator of 0.1.0 erases the rest, so nothing may rest on their being there.
+  std::optional<WallTime> founded_at;
+  bool new_secrets = false;  // `init` made its tokens, so no agent had them before.
+  std::optional<std::string> copy_of;
+  std::vector<std::string> retired;  // Former members, whose grants the others have witnessed.
+  std::vector<std::string> clones;   // Agent instances that more than one process has gone by.
 
   bool HasMember(std::string_view id) const;
   // Adds the member, or moves it to the end.
   void Enrol(Member member);
 };
 BOOST_DESCRIBE_STRUCT(Cluster, (),
-                      (receipt_key, tokens, beat, members, changes, recent_changes, workers_from, events))
+                      (receipt_key, tokens, beat, members, changes, recent_changes, workers_from, events,
+                       founded_at, new_secrets, copy_of, retired, clones))
 
 // A worker record that has been put to use. If it vanishes, or has another birth, its ceiling was lost.
 struct Listing {
@@ -65,6 +73,26 @@ struct Listing {
   int birth = 0;
 };
 BOOST_DESCRIBE_STRUCT(Listing, (), (slot, birth))
+
+// Counter values, or the Unix milliseconds of a Snowflake sequence, that may have been issued twice.
+struct Suspect {
+  SuspectCause cause = SuspectCause::kRollback;
+  WallTime found_at;
+  std::int64_t epoch = 0;   // The cluster's, when it was found.
+  std::optional<int> slot;  // Empty if every slot is meant.
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+  std::optional<std::string> instance;  // If set, only the leases of this agent are meant.
+};
+BOOST_DESCRIBE_STRUCT(Suspect, (), (cause, found_at, epoch, slot, first, last, instance))
+
+// What an agent of an older cluster has shown of that cluster's sequence of the same name.
+struct Namesake {
+  std::string agent;
+  bool snowflake = false;
+  std::int64_t bound = 0;  // Its counter or a ceiling had come at least this far.
+};
+BOOST_DESCRIBE_STRUCT(Namesake, (), (agent, snowflake, bound))
 
 struct Sequence {
   static constexpr std::string_view kDirectory = "sequences";
@@ -77,14 +105,27 @@ struct Sequence {
   Ledger ledger;
   std::vector<Listing> workers;  // In order of slot.
   std::vector<Event> events;
+  // A recovery could not rule out a worker grant that ends as late as this. See HeldUntil.
+  std::optional<WallTime> workers_from;
+
+  // These need format 2.
+  std::vector<Suspect> suspects;
+  std::optional<Namesake> namesake;  // Why it is paused.
 
   const Listing* FindListing(int slot) const;
   // Does nothing if the slot is listed already.
   void AddListing(const Listing& listing);
+  // Widens a suspect of the same cause and epoch, if there is one.
+  void AddSuspect(const Suspect& suspect);
 };
 BOOST_DESCRIBE_STRUCT(Sequence, (),
                       (terms, created_with, created_at, block_size_chosen, leased_through, ledger, workers,
-                       events))
+                       events, workers_from, suspects, namesake))
+
+// No worker ID of the sequence may be leased for a time before this.
+inline WallTime HeldUntil(const Cluster& cluster, const Sequence& sequence) {
+  return sequence.workers_from.value_or(cluster.workers_from);
+}
 
 struct Worker {
   static constexpr std::string_view kDirectory = "workers";
@@ -197,6 +238,8 @@ bool Holds(std::string_view key) {
 }
 // The sequence that the key of a sequence or a worker ID belongs to.
 std::string SequenceOf(std::string_view key);
+// The slot that the key of a worker ID ends in.
+int SlotOf(std::string_view key);
 
 // Appends to a list that keeps only its newest `limit` elements.
 template <typename T>

@@ -45,7 +45,12 @@ bool IsSound(const Ledger& ledger) {
 // The rules lean on these invariants, and a checksum does not show that a backup's author kept them.
 bool IsSound(const Cluster& cluster) { return AreCounts({cluster.beat, cluster.changes}); }
 bool IsSound(const Sequence& sequence) {
-  return sequence.leased_through >= -1 && sequence.terms.IsSound() && IsSound(sequence.ledger) &&
+  const auto fits = [&](const Suspect& suspect) {
+    return sequence.terms.settings.snowflake() == nullptr ||
+           AreCounts({suspect.slot.value_or(0), suspect.first, suspect.last});
+  };
+  return std::ranges::all_of(sequence.suspects, fits) && sequence.leased_through >= -1 &&
+         sequence.terms.IsSound() && IsSound(sequence.ledger) &&
          (sequence.terms.settings.snowflake() != nullptr || sequence.workers.empty()) &&
          std::ranges::is_sorted(sequence.workers, {}, &Listing::slot);
 }
@@ -67,6 +72,14 @@ bool IsSound(const Key& key, const Record& record) {
   const auto fits = [&]<typename Body>(const Body& body) { return Holds<Body>(key) && IsSound(body); };
   return std::ranges::all_of(Split(key, '/'), is_name) && AreCounts({record.epoch, record.revision}) &&
          std::visit(fits, record.body);
+}
+
+// The lowest that can hold the record.
+int VersionOf(const Record& record) {
+  const auto* sequence = std::get_if<Sequence>(&record.body);
+  if (sequence == nullptr) return kFirstFormat;
+  return std::max(sequence->terms.format.value_or(kFirstFormat),
+                  sequence->suspects.empty() && !sequence->namesake ? kFirstFormat : 2);
 }
 
 std::string WriteLine(const Key& key, const Record& record) {
@@ -103,9 +116,9 @@ Result<std::string_view> Unseal(std::string_view format, std::string_view bytes)
   if (!version || words[0] != "idlease" || words[1] != format) {
     return Fail(Code::kDamaged, "it is damaged, or is not an idlease {}", format);
   }
-  if (*version > kFormatVersion) {
+  if (*version > kNewestFormat) {
     return Fail(Code::kRefused, "it has format version {}, and this release reads up to {}; upgrade idlease",
-                *version, kFormatVersion);
+                *version, kNewestFormat);
   }
   if (*version < 1 || words.size() != 4 || words[3] != Sha256(bytes)) {
     return Fail(Code::kDamaged, "it is damaged: its checksum is wrong, so it was cut short or changed");
@@ -115,12 +128,12 @@ Result<std::string_view> Unseal(std::string_view format, std::string_view bytes)
 
 }  // namespace
 
-std::string Seal(std::string_view format, std::string_view contents) {
-  return fmt::format("idlease {} {} {}\n{}", format, kFormatVersion, Sha256(contents), contents);
+std::string Seal(std::string_view format, int version, std::string_view contents) {
+  return fmt::format("idlease {} {} {}\n{}", format, version, Sha256(contents), contents);
 }
 
 Result<std::string> EncodeRecord(const Key& key, const Record& record) {
-  std::string bytes = Seal(kRecordFormat, WriteLine(key, record));
+  std::string bytes = Seal(kRecordFormat, VersionOf(record), WriteLine(key, record));
   if (bytes.size() <= kMaxRecordBytes) return bytes;
   return Fail(Code::kTooLarge, "{} would have {} bytes, and the limit is {}", key, bytes.size(),
               kMaxRecordBytes);
@@ -136,8 +149,12 @@ Result<RecordPtr> DecodeRecord(const Key& key, std::string_view bytes) {
 template <typename Header>
 std::string EncodeArchive(const Archive<Header>& archive) {
   std::string contents = ToJson(archive.header) + '\n';
-  for (const auto& [key, record] : archive.records) contents += WriteLine(key, *record);
-  return Seal(Header::kFormat, contents);
+  int version = kFirstFormat;
+  for (const auto& [key, record] : archive.records) {
+    contents += WriteLine(key, *record);
+    version = std::max(version, VersionOf(*record));
+  }
+  return Seal(Header::kFormat, version, contents);
 }
 
 template <typename Header>

@@ -1,5 +1,8 @@
 // Stored bytes. Each format is one line, "idlease <format> <version> <SHA-256 of the rest>", and then lines
 // of JSON. tests/fixtures holds a sample of each, which every later release must open.
+//
+// An older release erases the fields that it does not know when it rewrites a record. So a new field must
+// either be safe to lose, or raise the version of the records that use it, which that release then refuses.
 #pragma once
 
 #include <string>
@@ -9,11 +12,9 @@
 
 namespace idlease {
 
-inline constexpr std::int64_t kFormatVersion = 1;
-
 // Decoding fails with kDamaged, or with kRefused if a newer release wrote the bytes.
 
-std::string Seal(std::string_view format, std::string_view contents);
+std::string Seal(std::string_view format, int version, std::string_view contents);
 
 // Fails if the record is larger than kMaxRecordBytes.
 Result<std::string> EncodeRecord(const Key& key, const Record& record);

@@ -1,6 +1,7 @@
 #include "allocator/core/recovery.h"
 
-#include "allocator/core/catalog.h"
+#include "allocator/core/hold_back.h"
+#include "allocator/core/ledger_search.h"
 #include "allocator/core/sequence_rules.h"
 #include "common/core/text.h"
 
@@ -12,6 +13,8 @@ std::string Summarise(const Repair& repair, const Margins& margins) {
       fmt::format("epoch {}, {} moved", repair.epoch, Count(repair.plan.counters.size(), "counter"));
   if (margins.margin) text += fmt::format(", margin {}", *margins.margin);
   if (!margins.floors.empty()) text += ", " + Count(margins.floors.size(), "floor");
+  if (margins.hold_workers) text += ", worker IDs held back for " + FormatDuration(*margins.hold_workers);
+  if (margins.moved) text += ", moved";
   return fmt::format("{}; {}", text, repair.plan.evidence.front());
 }
 
@@ -31,6 +34,7 @@ Task<> ReadInto(StoreSurvey& survey, Store& store, std::set<Key> keys) {
 }  // namespace
 
 Task<Testimony> Recovery::Testify() {
+  co_await audit_.Settle();
   co_await context_.records.Settle();
   co_return context_.witness.testimony();
 }
@@ -42,7 +46,10 @@ Task<RecoveryPlan> Recovery::Run(Recover request, std::vector<Testimony> witness
     co_yield Fail(Code::kClockSkew, "the allocator's clock is {} yours; check their time sync",
                   FormatOffset(own_time - request.time));
   }
-  const WallTime now = std::max(own_time, request.time);
+  // The receipts of running agents are evidence too.
+  if (const auto left = context_.listening_until - context_.Clocks().boot; left > 0s)
+    co_await Timer(context_.scheduler, left).Wait();
+  const WallTime now = context_.Clocks().wall + std::max(request.time - own_time, 0ms);
   const Margins& margins = request.margins;
   witnesses.insert(witnesses.begin(), co_await Testify());
   const StoreSurvey survey = co_await SurveyStore(witnesses);
@@ -51,7 +58,7 @@ Task<RecoveryPlan> Recovery::Run(Recover request, std::vector<Testimony> witness
   const Result<void> serving = context_.gate.Check();
   if (!plan.needed && serving.Is(Code::kUnavailable)) co_yield serving.error();
   if (!plan.needed && !serving) plan.evidence.push_back(serving.error().message);
-  if (plan.evidence.empty()) co_return RecoveryPlan();
+  if (plan.evidence.empty()) co_return co_await ShortenHolds(request, now, by);
   plan.needed = true;
   if (!request.apply) co_return plan;
   if (plan.obstacle) co_yield *plan.obstacle;
@@ -73,7 +80,68 @@ Task<StoreSurvey> Recovery::SurveyStore(const std::vector<Testimony>& witnesses)
   }
   co_await ReadInto(survey, context_.store, std::move(keys));
   co_await ReadInto(survey, context_.store, ListedWorkerKeys(survey.records));
+  for (const Testimony& witness : witnesses) co_await SearchLedgers(witness, survey);
   co_return survey;
+}
+
+// Looks for the last lease of each record that the witness has seen further on than the store has it.
+Task<> Recovery::SearchLedgers(const Testimony& witness, StoreSurvey& survey) {
+  co_await ForEach(witness.records, [&](const auto& copy) -> Task<> {
+    const Key& key = copy.first;
+    const auto stored = survey.records.find(key);
+    if (key == kClusterKey || stored == survey.records.end() ||
+        !WentBack(*stored->second, copy.second->progress(), kEndOfTime))
+      co_return;
+    const std::vector<LedgerEntry> entries = UnpagedEntries(*copy.second);
+    if (entries.empty()) co_return;
+    const Result<std::optional<Finding>> finding =
+        co_await Attempt(FindLeasedTwice(context_.store, key, stored->second, entries.back(), true));
+    if (finding.Is(Code::kDamaged)) co_return;  // A damaged page must not stand in the way of a recovery.
+    const std::optional<Finding> found = co_await finding;
+    if (found) survey.findings.emplace_back(key, *found);
+  });
+}
+
+// With a sound store, all that is left to do is to end the wait that an earlier recovery began.
+Task<RecoveryPlan> Recovery::ShortenHolds(const Recover& request, WallTime now, const std::string& by) {
+  const RecordMap sequences = co_await catalog_.ReadSequences();
+  RecoveryPlan plan;
+  WallTime latest;
+  for (const auto& [key, record] : sequences) {
+    if (record->As<Sequence>().terms.settings.snowflake() == nullptr) continue;
+    const WallTime held = context_.witness.HeldUntil(SequenceOf(key));
+    const WallTime until = std::min(held, VouchedUntil(request.margins, SequenceOf(key), now).value_or(held));
+    latest = std::max(latest, until);
+    if (until == held) continue;
+    plan.holds.push_back({SequenceOf(key), until});
+    plan.snowflake_resumes_at = std::max(plan.snowflake_resumes_at.value_or(until), until);
+  }
+  plan.needed = plan.only_holds = !plan.holds.empty();
+  if (!plan.needed || !request.apply) co_return plan;
+
+  const Author author{by, context_.Clocks().wall};
+  const std::int64_t epoch = context_.KnownCluster()->epoch;
+  const auto check_epoch = [&](const Record& record) -> Result<void> {
+    if (record.epoch <= epoch) return {};
+    return Fail(Code::kUnavailable, "a recovery took place meanwhile; see `idlease status`");
+  };
+  for (const HoldBack& hold : plan.holds) {
+    co_await context_.records.Update(KeyOf<Sequence>(hold.sequence), [&](Record& record) -> Result<void> {
+      TRY(check_epoch(record));
+      record.As<Sequence>().workers_from = hold.until;
+      author.Log(record.As<Sequence>().events, "recover",
+                 "worker IDs held back until " + FormatTime(hold.until));
+      return {};
+    });
+    co_await catalog_.Announce(hold.sequence);
+  }
+  co_await context_.records.Update(kClusterKey, [&](Record& record) -> Result<void> {
+    TRY(check_epoch(record));
+    record.As<Cluster>().workers_from = latest;
+    return {};
+  });
+  plan.applied = true;
+  co_return plan;
 }
 
 Task<> Recovery::Apply(const Repair& repair, const std::string& by, std::string detail) {

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "allocator/core/context.h"
+#include "allocator/core/audit.h"
+#include "allocator/core/catalog.h"
 #include "allocator/core/recovery_plan.h"
 
 namespace idlease {
@@ -12,7 +13,8 @@ namespace idlease {
 // the last write, and no write lowers a bound.
 class Recovery {
  public:
-  explicit Recovery(Context& context) : context_(context) {}
+  Recovery(Context& context, Catalog& catalog, Audit& audit)
+      : context_(context), catalog_(catalog), audit_(audit) {}
 
   Task<Testimony> Testify();
   // `witnesses` are those of the request, decoded.
@@ -20,9 +22,13 @@ class Recovery {
 
  private:
   Task<StoreSurvey> SurveyStore(const std::vector<Testimony>& witnesses);
+  Task<> SearchLedgers(const Testimony& witness, StoreSurvey& survey);
+  Task<RecoveryPlan> ShortenHolds(const Recover& request, WallTime now, const std::string& by);
   Task<> Apply(const Repair& repair, const std::string& by, std::string detail);
 
   Context& context_;
+  Catalog& catalog_;
+  Audit& audit_;
 };
 
 }  // namespace idlease

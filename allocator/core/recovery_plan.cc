@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "allocator/core/hold_back.h"
+#include "allocator/core/suspects.h"
 #include "allocator/core/witness.h"
 #include "common/core/text.h"
 
@@ -11,10 +13,11 @@ namespace {
 void MergeCluster(Cluster& cluster, const Cluster& other, bool same_epoch) {
   cluster.beat = std::max(cluster.beat, other.beat);
   cluster.changes = std::max(cluster.changes, other.changes);
+  if (!same_epoch) return;  // The recovery between them accounted for the earlier members and holds.
   cluster.workers_from = std::max(cluster.workers_from, other.workers_from);
-  if (!same_epoch) return;  // The recovery between them accounted for the earlier members.
   for (const Member& member : other.members) {
-    if (!cluster.HasMember(member.id)) cluster.members.push_back(member);
+    if (!cluster.HasMember(member.id) && std::ranges::count(cluster.retired, member.id) == 0)
+      cluster.members.push_back(member);
   }
 }
 
@@ -30,18 +33,38 @@ class Planner {
       for (const auto& [key, claim] : witness.header.claims) WeighClaim(key, claim);
     }
     FindEvidence();
-    FindMissingWitnesses();
+    FindSuspects();
+    TRY(FindMissingWitnesses(margins.moved));
     MatchWorkersToListings();
-    if (!plan_.doubts.empty()) HoldBackWorkers();
-    // A missing witness may have seen later epochs, and agents would keep the terms of those.
-    if (!plan_.doubts.empty()) repair_.epoch = std::max(repair_.epoch, UnixMillis(now_));
+    // By the time, so that it passes any that were lost, and no copy of the cluster has the same.
+    repair_.epoch = std::max(repair_.epoch, UnixMillis(now_));
+    // An agent that counted changes which were lost must not seem to have obeyed the next ones.
+    if (!plan_.doubts.empty()) TheCluster().changes = std::max(TheCluster().changes, repair_.epoch);
     TRY(MoveCounters(margins));
+    TRY(HoldBackWorkers(margins));
     plan_.needed = !plan_.evidence.empty();
     return std::move(repair_);
   }
 
  private:
   Cluster& TheCluster() { return records_.at(kClusterKey).As<Cluster>(); }
+
+  // Null if no copy is left of the sequence that `key` belongs to.
+  Sequence* FindSequence(const Key& key) {
+    const auto found = records_.find(KeyOf<Sequence>(SequenceOf(key)));
+    return found == records_.end() ? nullptr : &found->second.As<Sequence>();
+  }
+
+  WallTime HeldFor(const Key& key) {
+    const Sequence* sequence = Holds<Worker>(key) ? FindSequence(key) : nullptr;
+    return sequence != nullptr ? HeldUntil(TheCluster(), *sequence) : kEndOfTime;
+  }
+
+  void Obstruct(const Failure& obstacle) {
+    plan_.obstacle = plan_.obstacle
+                         ? Fail(obstacle.code, "{}.\nAlso, {}", plan_.obstacle->message, obstacle.message)
+                         : obstacle;
+  }
 
   Result<void> Gather(const RecordMap& copies) {
     for (const auto& [key, copy] : copies) {
@@ -65,19 +88,27 @@ class Planner {
   void WeighClaim(const Key& key, const Progress& claim) {
     repair_.epoch = std::max(repair_.epoch, claim.epoch + 1);
     const auto known = records_.find(key);
-    WallTime& workers_from = TheCluster().workers_from;
     const bool written_off = Holds<Worker>(key) && claim.epoch < records_.at(kClusterKey).epoch &&
-                             claim.bound <= UnixMillis(workers_from);
+                             claim.bound <= UnixMillis(HeldFor(key));
     const bool unwitnessed =
-        known == records_.end() ? !written_off : WentBack(known->second, claim, workers_from);
+        known == records_.end() ? !written_off : WentBack(known->second, claim, HeldFor(key));
     if (known != records_.end()) known->second.RaiseBound(claim.bound);
     if (!unwitnessed) return;
-    if (Holds<Worker>(key)) workers_from = std::max(workers_from, FromUnixMillis(claim.bound));
-    if (Holds<Sequence>(key) && known == records_.end()) lost_.insert(key);
+    if (key != kClusterKey && FindSequence(key) == nullptr) {
+      lost_.insert(KeyOf<Sequence>(SequenceOf(key)));
+    } else if (known == records_.end()) {
+      RemakeWorker(key).RaiseBound(claim.bound);
+    }
     const std::string finding =
         fmt::format("an agent has a receipt for revision {} of {}", claim.revision, key);
     plan_.evidence.push_back(finding);
     plan_.doubts.push_back(finding + ", which no witness saw");
+  }
+
+  Record& RemakeWorker(const Key& key) {
+    const Record blank{.cluster = records_.at(kClusterKey).cluster,
+                       .body = Worker{.ledger = {.page_size = kRemadePageSize}}};
+    return records_.try_emplace(key, blank).first->second;
   }
 
   void FindEvidence() {
@@ -85,7 +116,7 @@ class Planner {
       const auto stored = store_.records.find(key);
       if (stored == store_.records.end()) {
         if (!store_.damaged.contains(key)) plan_.evidence.push_back(fmt::format("{} is missing", key));
-      } else if (WentBack(*stored->second, record.progress(), TheCluster().workers_from)) {
+      } else if (WentBack(*stored->second, record.progress(), HeldFor(key))) {
         plan_.evidence.push_back(fmt::format("{} is at revision {} in the store, and {} was witnessed", key,
                                              stored->second->revision, record.revision));
       }
@@ -98,10 +129,10 @@ class Planner {
       plan_.evidence.push_back(fmt::format("no copy of {} is left", key));
       plan_.lost.push_back(SequenceOf(key));
       if (store_.damaged.contains(key)) {
-        plan_.obstacle = Fail(Code::kRefused,
-                              "{} is damaged, and no witness here has a copy. Add an --allocator that has, "
-                              "restore a backup, or note its counter and delete it by hand",
-                              key);
+        Obstruct(Fail(Code::kRefused,
+                      "{} is damaged, and no witness here has a copy. Add an --allocator that has, "
+                      "restore a backup, or note its counter and delete it by hand",
+                      key));
       }
     }
     if (const auto stored = store_.records.find(kClusterKey); stored != store_.records.end()) {
@@ -114,44 +145,98 @@ class Planner {
     }
   }
 
-  void FindMissingWitnesses() {
-    std::erase_if(TheCluster().members, [&](const Member& member) {
-      const auto is_member = [&](const Testimony& witness) { return witness.header.allocator == member.id; };
-      if (std::ranges::any_of(witnesses_, is_member)) return false;
-      plan_.doubts.push_back(
-          fmt::format("the witness of allocator {} (last at {}) is not here", member.id, member.address));
-      return true;
-    });
-  }
-
-  // Gives every listing a record of its birth. A record that no witness has saw no grant, or is in doubt.
-  void MatchWorkersToListings() {
-    for (auto& [key, record] : records_) {
+  // A store that leased anything twice had lost grants that no witness objected to, and so perhaps others.
+  void FindSuspects() {
+    const std::int64_t epoch = records_.at(kClusterKey).epoch;
+    for (auto [key, finding] : store_.findings) {
+      finding.suspect.found_at = now_;
+      finding.suspect.epoch = epoch;
+      Sequence* sequence = FindSequence(key);
+      if (sequence != nullptr && !finding.IsKnownTo(*sequence)) sequence->AddSuspect(finding.suspect);
+    }
+    for (const auto& [key, record] : records_) {
       if (!Holds<Sequence>(key)) continue;
-      for (const Listing& listing : record.As<Sequence>().workers) {
-        const Key worker_key = WorkerKey(SequenceOf(key), listing.slot);
-        const Record blank{.cluster = record.cluster,
-                           .body = Worker{.ledger = {.page_size = kRemadePageSize}}};
-        int& birth = records_.try_emplace(worker_key, blank).first->second.As<Worker>().birth;
-        if (std::exchange(birth, listing.birth) != listing.birth) {
-          plan_.evidence.push_back(fmt::format("{} was lost", worker_key));
-        }
+      for (const Suspect& suspect : record.As<Sequence>().suspects) {
+        if (suspect.cause != SuspectCause::kRollback || suspect.epoch < epoch) continue;
+        plan_.suspects.push_back(DescribeSuspect(SequenceOf(key), record.As<Sequence>(), suspect));
+        plan_.evidence.push_back(fmt::format("{} was leased from after the store went back", key));
+        plan_.doubts.push_back(plan_.evidence.back());
       }
     }
   }
 
-  // An unwitnessed grant ends within twice the reserve, by a clock that may be a little ahead.
-  void HoldBackWorkers() {
-    Duration reserve = 0ms;
+  Result<void> FindMissingWitnesses(bool moved) {
+    std::set<std::string> here;
+    std::set<std::string> originals;  // Of the state directories that are copies.
+    for (const Testimony& witness : witnesses_) {
+      const std::optional<CopyOrigin>& origin = witness.header.copied_from;
+      if (!here.insert(witness.header.allocator).second || !origin) continue;
+      if (moved && origin->put_back) {
+        return Fail(
+            Code::kRefused,
+            "--moved does not apply: the state directory of allocator {} was put back over a newer one",
+            origin->allocator);
+      }
+      originals.insert(origin->allocator);
+      if (!moved) {
+        plan_.doubts.push_back(fmt::format(
+            "the state directory of allocator {} is a copy, and the original may have leased more",
+            origin->allocator));
+      }
+    }
+    std::erase_if(TheCluster().members, [&](const Member& member) {
+      if (here.contains(member.id)) return false;
+      if (!originals.contains(member.id)) {
+        plan_.doubts.push_back(
+            fmt::format("the witness of allocator {} (last at {}) is not here", member.id, member.address));
+      }
+      return true;
+    });
+    return {};
+  }
+
+  // Gives every record a listing, and every listing a record of its birth. A record that no witness has saw
+  // no grant, or is in doubt.
+  void MatchWorkersToListings() {
     for (const auto& [key, record] : records_) {
-      if (Holds<Sequence>(key)) reserve = std::max(reserve, record.As<Sequence>().terms.settings.reserve);
+      Sequence* sequence = Holds<Worker>(key) ? FindSequence(key) : nullptr;
+      if (sequence != nullptr && sequence->terms.settings.snowflake() != nullptr)
+        sequence->AddListing({SlotOf(key), record.As<Worker>().birth});
     }
-    WallTime& workers_from = TheCluster().workers_from;
-    workers_from = std::max(workers_from, now_ + 2 * (reserve + kClockTolerance));
-    plan_.snowflake_resumes_at = workers_from;
     for (auto& [key, record] : records_) {
-      if (Holds<Worker>(key)) record.RaiseBound(UnixMillis(workers_from));
+      if (!Holds<Sequence>(key)) continue;
+      for (const Listing& listing : record.As<Sequence>().workers) {
+        const Key worker_key = WorkerKey(SequenceOf(key), listing.slot);
+        if (std::exchange(RemakeWorker(worker_key).As<Worker>().birth, listing.birth) != listing.birth)
+          plan_.evidence.push_back(fmt::format("{} was lost", worker_key));
+      }
     }
+  }
+
+  Result<void> HoldBackWorkers(const Margins& margins) {
+    TRY(CheckHolds(margins, [this](const Key& key) { return FindSequence(key); }));
+    std::vector<std::string> unvouched;
+    Duration reserve = 0ms;
+    WallTime latest;
+    for (auto& [key, record] : records_) {
+      auto* sequence = std::get_if<Sequence>(&record.body);
+      if (sequence == nullptr || sequence->terms.settings.snowflake() == nullptr) continue;
+      const bool retired = sequence->terms.state == SequenceState::kRetired;
+      const std::optional<WallTime> vouched = VouchedUntil(margins, SequenceOf(key), now_);
+      if (!vouched && !retired && !plan_.doubts.empty()) {
+        unvouched.push_back(SequenceOf(key));
+        reserve = std::max(reserve, sequence->terms.settings.reserve);
+      }
+      const WallTime until = vouched.value_or(HeldUntil(TheCluster(), *sequence));
+      sequence->workers_from = until;
+      latest = std::max(latest, until);
+      if (until <= now_ || retired) continue;
+      plan_.holds.push_back({SequenceOf(key), until});
+      plan_.snowflake_resumes_at = std::max(plan_.snowflake_resumes_at.value_or(until), until);
+    }
+    TheCluster().workers_from = latest;
+    if (!unvouched.empty()) Obstruct(AskForHold(std::move(unvouched), reserve));
+    return {};
   }
 
   Result<void> MoveCounters(const Margins& margins) {
@@ -169,7 +254,7 @@ class Planner {
     }
     std::vector<std::string> unbounded;
     for (auto& [key, record] : records_) {
-      const auto* sequence = std::get_if<Sequence>(&record.body);
+      auto* sequence = std::get_if<Sequence>(&record.body);
       const RangeSettings* range = sequence != nullptr ? sequence->terms.settings.range() : nullptr;
       if (range == nullptr) continue;
       const bool had_ids = range->FirstAbove(sequence->leased_through).has_value();
@@ -179,6 +264,9 @@ class Planner {
         if (margins.margin) record.RaiseBound(Skip(*range, sequence->leased_through, *margins.margin));
         if (!margins.margin && !plan_.doubts.empty()) unbounded.push_back(SequenceOf(key));
       }
+      // Agents drop what is below a floor. Their blocks may be among those that were leased twice.
+      if (!plan_.doubts.empty())
+        sequence->terms.floor = std::min(sequence->leased_through, kInt64Max - 1) + 1;
       CounterMove move{.sequence = SequenceOf(key),
                        .recovered = sequence->leased_through,
                        .exhausts = had_ids && !range->FirstAbove(sequence->leased_through)};
@@ -186,11 +274,10 @@ class Planner {
       if (move.stored != move.recovered || floors.contains(key)) plan_.counters.push_back(std::move(move));
     }
     if (!unbounded.empty()) {
-      plan_.obstacle =
-          Fail(Code::kRefused,
-               "some grants of {} may be unwitnessed. Add an --allocator for each missing witness, or "
-               "give --margin N (more IDs than can have been leased since) or --floor NAME=N",
-               Join(FirstFew(std::move(unbounded)), ", "));
+      Obstruct(Fail(Code::kRefused,
+                    "some grants of {} may be unwitnessed. Add an --allocator for each missing witness, or "
+                    "give --margin N (more IDs than can have been leased since) or --floor NAME=N",
+                    Join(FirstFew(std::move(unbounded)), ", ")));
     }
     return {};
   }
@@ -222,9 +309,11 @@ Record Merge(const Record& a, const Record& b) {
   if (auto* cluster = std::get_if<Cluster>(&merged.body))
     MergeCluster(*cluster, other.As<Cluster>(), a.epoch == b.epoch);
   auto* sequence = std::get_if<Sequence>(&merged.body);
-  if (sequence != nullptr && sequence->terms.settings.snowflake() != nullptr) {
-    for (const Listing& listing : other.As<Sequence>().workers) sequence->AddListing(listing);
-  }
+  if (sequence == nullptr || sequence->terms.settings.kind() != other.As<Sequence>().terms.settings.kind())
+    return merged;
+  for (const Listing& listing : other.As<Sequence>().workers) sequence->AddListing(listing);
+  for (const Suspect& suspect : other.As<Sequence>().suspects) sequence->AddSuspect(suspect);
+  sequence->terms.floor = std::max(sequence->terms.floor, other.As<Sequence>().terms.floor);
   return merged;
 }
 
@@ -238,7 +327,19 @@ Record Mend(const Record& planned, const RecordPtr& present, std::int64_t epoch)
   record.epoch = std::max(record.epoch, epoch);
   ++record.revision;
   record.freeze.reset();
-  if (auto* sequence = std::get_if<Sequence>(&record.body)) sequence->terms.version.epoch = record.epoch;
+  // Only another recovery can have set a hold that this one has not weighed.
+  const bool overtaken = present && present->epoch > planned.epoch;
+  if (auto* cluster = std::get_if<Cluster>(&record.body)) {
+    cluster->workers_from =
+        std::max(planned.As<Cluster>().workers_from, overtaken ? cluster->workers_from : WallTime());
+  }
+  if (auto* sequence = std::get_if<Sequence>(&record.body)) {
+    sequence->terms.version.epoch = record.epoch;
+    sequence->workers_from = std::max(planned.As<Sequence>().workers_from,
+                                      overtaken ? present->As<Sequence>().workers_from : std::nullopt);
+    // One that was found since the plan must be found again, to stop leasing until it too is dealt with.
+    if (!overtaken) sequence->suspects = planned.As<Sequence>().suspects;
+  }
   if (auto* worker = std::get_if<Worker>(&record.body)) {
     worker->birth = planned.As<Worker>().birth;
     worker->token.reset();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "allocator/core/archive.h"
+#include "allocator/core/suspects.h"
 
 namespace idlease {
 
@@ -15,7 +16,8 @@ Record Merge(const Record& a, const Record& b);
 struct StoreSurvey {
   RecordMap records;
   std::set<Key> damaged;
-  std::set<Key> sequences;  // Every sequence that has a record or a name tag.
+  std::set<Key> sequences;                        // Every sequence that has a record or a name tag.
+  std::vector<std::pair<Key, Finding>> findings;  // What the store has leased again, by the witnesses.
 };
 
 struct Repair {

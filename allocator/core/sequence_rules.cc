@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "allocator/core/suspects.h"
 #include "common/core/enum_names.h"
 #include "common/core/random.h"
 #include "common/core/word_filter.h"
@@ -69,6 +70,10 @@ Result<void> CheckBlocklist(const Settings& settings) {
               100 - 100 * passed / kSamples);
 }
 
+void SetFormat(Terms& terms) {
+  if (const int format = FormatOf(terms.settings); format > kFirstFormat) terms.format = format;
+}
+
 Result<void> ChangeBounds(Sequence& sequence, RangeSettings& range, const ChangeSequence& change) {
   const bool max_changed = change.settings.contains("max");
   if (max_changed && range.max < sequence.leased_through) {
@@ -108,7 +113,9 @@ Result<Sequence> NewSequence(const SettingFlags& flags, int page_size, const Aut
                     .created_at = author.now,
                     .block_size_chosen = flags.contains("block_size"),
                     .leased_through = settings.range() != nullptr ? settings.range()->start - 1 : -1,
-                    .ledger = {.page_size = page_size}};
+                    .ledger = {.page_size = page_size},
+                    .workers_from = WallTime()};
+  SetFormat(sequence.terms);
   author.Log(sequence.events, "create", Join(AsWords(ShowSettings(settings)), " "));
   return sequence;
 }
@@ -130,11 +137,16 @@ Result<void> ApplyChange(Sequence& sequence, const ChangeSequence& change, const
   Terms& terms = changed.terms;
   terms.settings = TRY(ChangeSettings(terms.settings, change.settings));
   TRY(CheckBlocklist(terms.settings));
+  SetFormat(terms);
   if (RangeSettings* range = terms.settings.range()) {
     TRY(ChangeBounds(changed, *range, change));
   } else if (change.floor) {
     return Fail(Code::kInvalid, "--floor needs a range or code sequence, and {} is neither", change.name);
   }
+
+  if (change.state == SequenceState::kActive && changed.namesake)
+    TRY(CheckApart(change.name, changed, *changed.namesake, author.now));
+  if (change.state.value_or(SequenceState::kPaused) != SequenceState::kPaused) changed.namesake.reset();
 
   SettingFlags differences = Differences(terms.settings, sequence.terms.settings);
   if (terms.floor != sequence.terms.floor) differences["floor"] = std::to_string(terms.floor);
@@ -151,6 +163,30 @@ Result<void> ApplyChange(Sequence& sequence, const ChangeSequence& change, const
   return {};
 }
 
+Result<void> CheckApart(std::string_view name, const Sequence& sequence, const Namesake& namesake,
+                        WallTime now) {
+  const Settings& settings = sequence.terms.settings;
+  if (namesake.snowflake != (settings.snowflake() != nullptr)) return {};
+  std::string cure;
+  if (namesake.snowflake) {
+    const WallTime free_at = FromUnixMillis(namesake.bound);
+    if (free_at <= now) return {};
+    cure = fmt::format("wait until its worker ID ends at {}", FormatTime(free_at));
+  } else if (settings.code() != nullptr) {
+    if (!settings.code()->taken.empty()) return {};
+    cure = "give this one the codes that exist, with --taken";
+  } else {
+    if (std::max(settings.range()->start, sequence.terms.floor) > namesake.bound) return {};
+    cure = fmt::format("give this one a --start or a --floor far above {}, which that one had reached",
+                       namesake.bound);
+  }
+  return Fail(
+      Code::kRefused,
+      "the agent {} has leases of {} from an older cluster, whose IDs this one would issue again. Restore "
+      "that cluster, or {}; see \"A lost cluster\" in docs/runbooks.md",
+      Quote(namesake.agent), name, cure);
+}
+
 SequenceInfo DescribeSequence(std::string name, const Sequence& sequence) {
   const Terms& terms = sequence.terms;
   SequenceInfo info{std::move(name), terms.settings.kind(), terms.state, sequence.created_at, {}, {},
@@ -158,6 +194,8 @@ SequenceInfo DescribeSequence(std::string name, const Sequence& sequence) {
   if (const RangeSettings* range = terms.settings.range())
     info.next = range->FirstAbove(sequence.leased_through);
   if (terms.floor > 0) info.floor = terms.floor;
+  for (const Suspect& suspect : sequence.suspects)
+    info.suspects.push_back(DescribeSuspect(info.name, sequence, suspect));
   return info;
 }
 

@@ -20,6 +20,10 @@ Result<void> CheckSameSettings(std::string_view name, const Sequence& existing, 
 // Either refuses and changes nothing, or makes the whole change.
 Result<void> ApplyChange(Sequence& sequence, const ChangeSequence& change, const Author& author);
 
+// Fails, naming the cure, if the sequence could issue what its namesake in an older cluster has.
+Result<void> CheckApart(std::string_view name, const Sequence& sequence, const Namesake& namesake,
+                        WallTime now);
+
 SequenceInfo DescribeSequence(std::string name, const Sequence& sequence);
 
 }  // namespace idlease

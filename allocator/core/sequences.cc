@@ -1,5 +1,6 @@
 #include "allocator/core/sequences.h"
 
+#include <algorithm>
 #include <map>
 
 #include "allocator/core/sequence_rules.h"
@@ -23,6 +24,8 @@ Task<SequenceInfo> Sequences::Create(CreateSequence request, std::string by) {
     if (context_.witness.CountSequences() >= kMaxSequences) {
       co_yield Fail(Code::kTooLarge, "a cluster has at most {} sequences", kMaxSequences);
     }
+    co_await others_.Check(name, wanted);
+    wanted.workers_from = LastClaimedCeiling(name);
     const RecordPtr cluster = context_.witness.Find(kClusterKey);
     wanted.terms.version.epoch = cluster->epoch;
     // Derived, so that a sequence which is lost and created again shuffles its codes as before.
@@ -54,6 +57,15 @@ Task<RecordPtr> Sequences::ReadExisting(const std::string& name, const Sequence&
                  name, claim->bound);
 }
 
+// Agents may still be using the worker IDs of a lost sequence of this name.
+WallTime Sequences::LastClaimedCeiling(const std::string& name) const {
+  WallTime last;
+  for (const auto& [key, claim] : context_.witness.testimony().header.claims) {
+    if (Holds<Worker>(key) && SequenceOf(key) == name) last = std::max(last, FromUnixMillis(claim.bound));
+  }
+  return last;
+}
+
 Task<SequenceChanged> Sequences::Change(ChangeSequence request, std::string by) {
   const Author author{by, context_.Clocks().wall};
   co_await context_.gate.Check();
@@ -67,7 +79,23 @@ Task<SequenceChanged> Sequences::Change(ChangeSequence request, std::string by) 
                   "the change is stored, but agents may not hear of it: {}; repeat the command",
                   change.error().message);
   }
-  co_return SequenceChanged{DescribeSequence(request.name, record->As<Sequence>()), *change};
+  co_return SequenceChanged{DescribeSequence(request.name, record->As<Sequence>()), *change,
+                            LatestHolders(request.name, record->As<Sequence>())};
+}
+
+std::vector<Holder> Sequences::LatestHolders(const std::string& name, const Sequence& sequence) const {
+  const WallTime now = context_.Clocks().wall;
+  std::vector<Holder> holders;
+  const auto add = [&](const LedgerEntry& entry) {
+    if (now - entry.granted_at < kGoneAfter) holders.push_back({entry.agent, entry.instance});
+  };
+  std::ranges::for_each(sequence.ledger.recent, add);
+  for (const Listing& listing : sequence.workers) {
+    const RecordPtr copy = context_.witness.Find(WorkerKey(name, listing.slot));
+    const Worker* worker = copy ? &copy->As<Worker>() : nullptr;
+    if (worker != nullptr && worker->token && worker->ceiling > now) add(*worker->holder);
+  }
+  return holders;
 }
 
 Task<SequenceInfo> Sequences::Show(ShowSequence request) {

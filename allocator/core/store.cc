@@ -31,6 +31,13 @@ Task<> WriteIfAbsent(Store& store, Key key, RecordPtr record) {
                    [&](const Result<RecordPtr>& present) { return present && *present ? nullptr : record; });
 }
 
+Task<RecordPtr> ProveFresh(Store& store) {
+  RecordPtr proof =
+      co_await Rewrite(store, kClusterKey, [](const Result<RecordPtr>& present) { return present; });
+  if (!proof) co_yield Fail(Code::kUnavailable, "the cluster's record came and went");
+  co_return proof;
+}
+
 Failure Contended(const Key& key) {
   return Fail(Code::kUnavailable, "other allocators changed {} {} times in a row; try again", key,
               kMaxWriteAttempts);

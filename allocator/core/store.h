@@ -76,6 +76,10 @@ Task<RecordPtr> Rewrite(Store& store, Key key, Revise revise);
 Task<> Overwrite(Store& store, Key key, RecordPtr record);
 Task<> WriteIfAbsent(Store& store, Key key, RecordPtr record);
 
+// Rewrites the cluster's record as it is, and returns it. Only a write proves that the reads which follow on
+// this connection do not come from a replica that has fallen behind.
+Task<RecordPtr> ProveFresh(Store& store);
+
 Failure Contended(const Key& key);
 
 }  // namespace idlease

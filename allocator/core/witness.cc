@@ -19,15 +19,14 @@ Progress Furthest(const Progress& a, const Progress& b) {
 
 }  // namespace
 
-bool WentBack(const Record& found, const Progress& evidence, WallTime workers_from) {
+bool WentBack(const Record& found, const Progress& evidence, WallTime held_until) {
   const Progress progress = found.progress();
   if (IsLater(evidence, progress)) return true;
   if (std::holds_alternative<Sequence>(found.body)) return evidence.bound > progress.bound;
   if (std::holds_alternative<Cluster>(found.body))
     return evidence.epoch == progress.epoch && evidence.bound > progress.bound;
   // Within an epoch a release lowers a ceiling. A recovery never does.
-  return evidence.epoch < progress.epoch &&
-         evidence.bound > std::max(progress.bound, UnixMillis(workers_from));
+  return evidence.epoch < progress.epoch && evidence.bound > std::max(progress.bound, UnixMillis(held_until));
 }
 
 RecordPtr Witness::Find(std::string_view key) const {
@@ -53,6 +52,11 @@ std::optional<Progress> Witness::FindClaim(const Key& key) const {
   return found == testimony_.header.claims.end() ? std::nullopt : std::optional(found->second);
 }
 
+WallTime Witness::HeldUntil(std::string_view sequence) const {
+  return idlease::HeldUntil(Find(kClusterKey)->As<Cluster>(),
+                            Find(KeyOf<Sequence>(sequence))->As<Sequence>());
+}
+
 bool Witness::Expects(const Key& key) const {
   const RecordPtr copy = Find(key);
   const std::optional<Progress> claim = FindClaim(key);
@@ -61,16 +65,18 @@ bool Witness::Expects(const Key& key) const {
 
 std::optional<Progress> Witness::Contradicts(const Key& key, const Record& found) const {
   const RecordPtr copy = Find(key);
-  if (copy && WentBack(found, copy->progress(), WorkersFrom())) return copy->progress();
+  if (copy && WentBack(found, copy->progress(), HeldFor(key))) return copy->progress();
   const std::optional<Progress> claim = FindClaim(key);
-  return claim && WentBack(found, *claim, WorkersFrom()) ? claim : std::nullopt;
+  return claim && WentBack(found, *claim, HeldFor(key)) ? claim : std::nullopt;
 }
 
 bool Witness::IsNews(const Key& key, const Progress& progress) const {
   const std::optional<Progress> claim = FindClaim(key);
   if (claim && !IsLater(progress, *claim) && progress.bound <= claim->bound) return false;
   const RecordPtr copy = Find(key);
-  return copy ? WentBack(*copy, progress, WorkersFrom()) : !IsWrittenOff(key, progress);
+  if (copy) return WentBack(*copy, progress, HeldFor(key));
+  // The grants of a lost sequence are noted, for when it is created again.
+  return !IsWrittenOff(key, progress) || !Find(KeyOf<Sequence>(SequenceOf(key)));
 }
 
 void Witness::Note(const Key& key, const RecordPtr& record) {
@@ -92,6 +98,10 @@ void Witness::NoteBeat(std::optional<std::int64_t> beat) {
   header_changed_ |= std::exchange(testimony_.header.beat, beat) != beat;
 }
 
+void Witness::ForgetOrigin() {
+  header_changed_ |= std::exchange(testimony_.header.copied_from, std::nullopt).has_value();
+}
+
 Result<void> Witness::Sync() {
   if (changed_.empty() && !header_changed_) return {};
   last_sync_ = disk_.Save(testimony_, changed_);
@@ -102,15 +112,18 @@ Result<void> Witness::Sync() {
   return last_sync_;
 }
 
-WallTime Witness::WorkersFrom() const {
-  const RecordPtr cluster = Find(kClusterKey);
-  return cluster ? cluster->As<Cluster>().workers_from : WallTime();
+WallTime Witness::HeldFor(const Key& key) const {
+  const RecordPtr cluster = Holds<Worker>(key) ? Find(kClusterKey) : nullptr;
+  if (!cluster) return {};
+  const RecordPtr sequence = Find(KeyOf<Sequence>(SequenceOf(key)));
+  const bool is_current = sequence && sequence->epoch >= cluster->epoch;
+  return is_current ? HeldUntil(SequenceOf(key)) : cluster->As<Cluster>().workers_from;
 }
 
 bool Witness::IsWrittenOff(const Key& key, const Progress& progress) const {
   const RecordPtr cluster = Find(kClusterKey);
   return Holds<Worker>(key) && cluster && progress.epoch < cluster->epoch &&
-         progress.bound <= UnixMillis(WorkersFrom());
+         (progress.bound <= UnixMillis(HeldFor(key)) || !Find(KeyOf<Sequence>(SequenceOf(key))));
 }
 
 }  // namespace idlease

@@ -9,8 +9,10 @@
 
 namespace idlease {
 
-// Whether `found` lacks a write that `evidence` shows to have happened. See Cluster::workers_from.
-bool WentBack(const Record& found, const Progress& evidence, WallTime workers_from);
+// Whether `found` lacks a write that `evidence` shows to have happened. A recovery has made up for
+// the worker grants that end by `held_until`.
+bool WentBack(const Record& found, const Progress& evidence, WallTime held_until);
+
 class WitnessDisk {
  public:
   virtual ~WitnessDisk() = default;
@@ -35,6 +37,9 @@ class Witness {
   std::size_t CountSequences() const { return sequences_; }
   std::optional<Progress> FindClaim(const Key& key) const;
 
+  // See the function of this name in record.h. There must be a copy of the sequence.
+  WallTime HeldUntil(std::string_view sequence) const;
+
   // Whether the record is known to have existed.
   bool Expects(const Key& key) const;
   // What shows that `found` went back, if it did.
@@ -46,13 +51,15 @@ class Witness {
   void Note(const Key& key, const RecordPtr& record);
   void NoteClaim(const Key& key, const Progress& progress);
   void NoteBeat(std::optional<std::int64_t> beat);
+  void ForgetOrigin();
 
   // Makes all that was noted durable.
   Result<void> Sync();
   const Result<void>& last_sync() const { return last_sync_; }
 
  private:
-  WallTime WorkersFrom() const;
+  // How far recoveries have made up for the grants of a worker ID's record.
+  WallTime HeldFor(const Key& key) const;
   // Whether a recovery has made up for a worker grant whose record it did not find.
   bool IsWrittenOff(const Key& key, const Progress& progress) const;
 

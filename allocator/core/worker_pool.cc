@@ -37,15 +37,10 @@ Task<Confirmed<WorkerGrant>> WorkerPool::Lease(std::string sequence, WallTime fr
   const RecordPtr record = context_.witness.Find(KeyOf<Sequence>(sequence));
   const SnowflakeSettings& settings = *record->As<Sequence>().terms.settings.snowflake();
   const WallTime tick_start = std::min(from, settings.layout.StartOf(settings.layout.TickAt(from)));
-  const WallTime workers_from = context_.witness.Find(kClusterKey)->As<Cluster>().workers_from;
+  const WallTime held_until = context_.witness.HeldUntil(sequence);
   const WallTime free_by = std::min(from, applicant.now);
-  if (workers_from > free_by) {
-    co_yield Fail(Code::kNoWorker,
-                  "a recovery could not rule out grants that last until {}; worker IDs are free then",
-                  FormatTime(workers_from));
-  }
-  const Search search{sequence,    settings, applicant, std::max(tick_start, workers_from),
-                      from + term, free_by};
+  if (held_until > free_by) co_yield HeldBack(sequence, held_until);
+  const Search search{sequence, settings, applicant, std::max(tick_start, held_until), from + term, free_by};
 
   for (int tries = 0; tries < kMaxTries; ++tries) {
     const std::optional<int> worker = Choose(search, tries >= kTriesBeforeNew);
@@ -68,8 +63,7 @@ Task<Confirmed<WorkerGrant>> WorkerPool::Lease(std::string sequence, WallTime fr
 Task<> WorkerPool::CheckPlenty(std::string sequence) {
   co_await Survey(sequence);
   const Sequence& known = context_.witness.Find(KeyOf<Sequence>(sequence))->As<Sequence>();
-  const int free =
-      DescribeWorkers(sequence, known, context_.witness.testimony().records, context_.Clocks().wall).free;
+  const int free = DescribeWorkers(context_.witness, sequence, context_.Clocks().wall).free;
   if (2 * (free - std::ssize(trying_[sequence])) <= known.terms.settings.snowflake()->PoolSize())
     co_yield Fail(Code::kNoWorker, "half the worker IDs of {} are leased, so no agent gets an extra one",
                   sequence);
@@ -115,7 +109,7 @@ Task<Confirmed<WorkerGrant>> WorkerPool::TryLease(const Search& search, int work
   const WorkerGrant wanted{worker, context_.random.Tag(), search.from, search.until};
   const auto lease = [&](Worker& record) -> Result<WorkerGrant> {
     if (record.birth != birth) return Fail(Code::kMissing, "{} was deleted and made again", key);
-    if (context_.witness.Find(kClusterKey)->As<Cluster>().workers_from > search.from) {
+    if (context_.witness.HeldUntil(search.sequence) > search.from) {
       return Fail(Code::kUnavailable, "a recovery took place meanwhile; try again");
     }
     return LeaseWorker(record, wanted, search.free_by, search.applicant);
@@ -150,9 +144,7 @@ Task<int> WorkerPool::Enlist(const std::string& sequence, int slot) {
 }
 
 Failure WorkerPool::NoneFree(const Search& search) const {
-  const WorkerList list = DescribeWorkers(
-      search.sequence, context_.witness.Find(KeyOf<Sequence>(search.sequence))->As<Sequence>(),
-      context_.witness.testimony().records, search.free_by);
+  const WorkerList list = DescribeWorkers(context_.witness, search.sequence, search.free_by);
   WallTime soonest = kEndOfTime;
   int taken = 0;
   for (const WorkerInfo& worker : list.workers) {
@@ -170,13 +162,13 @@ Failure WorkerPool::NoneFree(const Search& search) const {
       taken, search.settings.PoolSize(), search.sequence, FormatTime(soonest));
 }
 
-WorkerList DescribeWorkers(std::string_view name, const Sequence& sequence, const RecordMap& workers,
-                           WallTime now) {
+WorkerList DescribeWorkers(const Witness& witness, std::string_view name, WallTime now) {
+  const Sequence& sequence = witness.Find(KeyOf<Sequence>(name))->As<Sequence>();
   const SnowflakeSettings& settings = *sequence.terms.settings.snowflake();
   WorkerList list{.free = settings.PoolSize()};
   std::map<int, int> taken;
   for (const Listing& listing : sequence.workers) {
-    const Worker* worker = FindWorker(workers, name, listing);
+    const Worker* worker = FindWorker(witness.testimony().records, name, listing);
     if (worker != nullptr && worker->ceiling <= now) continue;
     WorkerInfo info{settings.layout.DatacenterOf(listing.slot), settings.layout.WorkerOf(listing.slot)};
     if (worker != nullptr) info.free_at = worker->ceiling;
@@ -184,7 +176,19 @@ WorkerList DescribeWorkers(std::string_view name, const Sequence& sequence, cons
     list.free = std::min(list.free, settings.PoolSize() - ++taken[info.datacenter]);
     list.workers.push_back(std::move(info));
   }
+  if (const WallTime held_until = witness.HeldUntil(name); held_until > now) {
+    list.free = 0;
+    list.held_until = held_until;
+  }
   return list;
+}
+
+Failure HeldBack(std::string_view name, WallTime until) {
+  return Fail(
+      Code::kNoWorker,
+      "a recovery holds back the worker IDs of {} until {}, since agents from before it may be using them. "
+      "If all of those have stopped, `idlease recover --hold-workers 0s` ends the wait",
+      name, FormatTime(until));
 }
 
 }  // namespace idlease

@@ -38,8 +38,8 @@ class WorkerPool {
   std::map<std::string, BootTime> next_survey_;  // When a full pool may be read again.
 };
 
-// The worker IDs of `sequence` that are not free at `now`. `workers` has their records.
-WorkerList DescribeWorkers(std::string_view name, const Sequence& sequence, const RecordMap& workers,
-                           WallTime now);
+// The worker IDs of a Snowflake sequence that are not free at `now`, by the witness's copies.
+WorkerList DescribeWorkers(const Witness& witness, std::string_view name, WallTime now);
+Failure HeldBack(std::string_view name, WallTime until);
 
 }  // namespace idlease

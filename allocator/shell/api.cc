@@ -47,7 +47,7 @@ Task<ArchiveText> Encode(Task<Archive<Header>> task) {
 Task<RestoreSummary> RestoreFrom(Backups& backups, Restore request, std::string by) {
   Result<Backup> backup = DecodeArchive<BackupHeader>(std::exchange(request.backup, std::string()));
   if (!backup) co_yield Fail(Code::kRefused, "cannot read the backup: {}", backup.error().message);
-  co_return co_await backups.Load(*std::move(backup), request.apply, by);
+  co_return co_await backups.Load(*std::move(backup), request.mode, request.apply, by);
 }
 
 Task<RecoveryPlan> RecoverWith(Recovery& recovery, Recover request, std::string by) {
@@ -75,6 +75,7 @@ Api::Api(Allocator& allocator) : allocator_(allocator) {
   Add<Exchange>(AnyScope(), [a](auto r, auto& t) { return a->Serve(std::move(r), t); });
   Add<GetStatus>(AnyScope(), [a](auto, auto&) { return a->Assess(); });
   Add<ListAgents>(AnyScope(), [a](auto, auto&) { return a->Agents(); });
+  Add<ListAllocators>(AnyScope(), [a](auto, auto&) { return a->members().List(); });
   Add<GetCapacity>(AnyScope(), [a](auto r, auto& t) { return a->gauge().Survey(r, t); });
   Add<ListSequences>(AnyScope(), [a](auto, auto& t) { return a->sequences().List(t); });
 
@@ -90,6 +91,7 @@ Api::Api(Allocator& allocator) : allocator_(allocator) {
   Add<CreateToken>(WholeCluster(), [a](auto r, auto& t) { return a->Create(r, t.name); });
   Add<RevokeToken>(WholeCluster(), [a](auto r, auto& t) { return a->Revoke(r, t.name); });
   Add<ListTokens>(WholeCluster(), [a](auto, auto&) { return a->Tokens(); });
+  Add<RetireAllocator>(WholeCluster(), [a](auto r, auto& t) { return a->Retire(r, t.name); });
   Add<TakeBackup>(WholeCluster(),
                   [a](auto r, auto& t) { return Encode(a->backups().Take(r.final, t.name)); });
   Add<Restore>(WholeCluster(),

@@ -19,6 +19,7 @@ struct Secrets {
   std::map<std::string, std::string> files;
   std::vector<Token> tokens;
   std::string credentials;
+  bool are_new = true;
 };
 
 // Takes each secret from --secrets-from, or from an earlier attempt that was cut short, or makes it.
@@ -28,7 +29,9 @@ Result<Secrets> GatherSecrets(const StoreOptions& store, const Options& options)
   Secrets secrets;
   for (const auto& [role, name] : EnumNames<Role>()) {
     const Path file = source / (name + ".token");
-    const std::string token = given || Exists(file) ? TRY(ReadSecretFile(file)) : RandomSecret();
+    const bool is_old = given || Exists(file);
+    secrets.are_new &= !is_old;
+    const std::string token = is_old ? TRY(ReadSecretFile(file)) : RandomSecret();
     if (token.size() < kMinTokenBytes ||
         std::ranges::count(secrets.tokens, Sha256(token), &Token::sha256) > 0) {
       return Fail(Code::kInvalid, "{} must hold a token of its own, of {} characters or more", file.string(),
@@ -81,7 +84,8 @@ Result<bool> Found(const StoreOptions& store_options, const Options& options) {
   if (exists) return false;
 
   Witness witness(*state, state->TakeSaved());
-  const Charter charter{RandomSecret().substr(0, 16), RandomSecret(), secrets.tokens, ReadWallClock()};
+  const Charter charter{RandomSecret().substr(0, 16), RandomSecret(), secrets.tokens, ReadWallClock(),
+                        secrets.are_new};
   if (!TRY(RunTask(loop, FoundCluster(*store, witness, charter)))) return false;
   fmt::print("Created a cluster in {}. Its secrets are in {}:\n",
              store_options.ensemble ? "ZooKeeper at " + store_options.ensemble->Text() : "SQLite",

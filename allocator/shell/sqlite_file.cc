@@ -2,13 +2,13 @@
 
 #include <sqlite3.h>
 
-#include "allocator/core/record_format.h"
 #include "common/core/text.h"
 
 namespace idlease {
 namespace {
 
 constexpr int kApplicationId = 0x69646C73;  // "idls"
+constexpr int kFileVersion = 1;             // Of the table. Each record in it has a version of its own.
 
 struct Finalizer {
   void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
@@ -50,9 +50,9 @@ Result<SqliteFile> SqliteFile::Open(const Path& path) {
     return Fail(Code::kDamaged, "{} is damaged: it is empty, or is not an idlease file", path.string());
   }
   if (const std::string version = TRY(file.Pragma("PRAGMA user_version"));
-      ToInteger(version) > kFormatVersion) {
+      ToInteger(version) > kFileVersion) {
     return Fail(Code::kRefused, "{} has format version {}, and this release reads up to {}; upgrade idlease",
-                path.string(), version, kFormatVersion);
+                path.string(), version, kFileVersion);
   }
   if (const std::string verdict = TRY(file.Pragma("PRAGMA quick_check(1)")); verdict != "ok") {
     return Fail(Code::kDamaged, "{} is damaged: {}", path.string(), Quote(verdict));
@@ -64,7 +64,7 @@ Result<SqliteFile> SqliteFile::Create(const Path& path,
                                       const std::function<Result<void>(SqliteFile&)>& fill) {
   SqliteFile draft = TRY(Connect(":memory:", SQLITE_OPEN_READWRITE));
   TRY(draft.Run(fmt::format("PRAGMA application_id = {}", kApplicationId).c_str()));
-  TRY(draft.Run(fmt::format("PRAGMA user_version = {}", kFormatVersion).c_str()));
+  TRY(draft.Run(fmt::format("PRAGMA user_version = {}", kFileVersion).c_str()));
   TRY(draft.Run(
       "CREATE TABLE entries (key TEXT PRIMARY KEY, version INTEGER NOT NULL, bytes TEXT NOT NULL)"));
   TRY(fill(draft));

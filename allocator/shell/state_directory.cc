@@ -11,6 +11,8 @@ constexpr std::string_view kHeaderKey = ".header";
 constexpr std::string_view kStoreKey = ".store";
 constexpr std::string_view kSqlite = "SQLite";
 
+std::string NewAllocatorId() { return RandomSecret().substr(0, 16); }
+
 }  // namespace
 
 Result<std::unique_ptr<StateDirectory>> StateDirectory::Open(const Path& path,
@@ -25,8 +27,11 @@ Result<std::unique_ptr<StateDirectory>> StateDirectory::Open(const Path& path,
   directory->lock_ = TRY(std::move(lock));
   directory->path_ = path / kWitnessFile;
   directory->store_ = ensemble ? ensemble->Text() : kSqlite;
-  directory->saved_.header.allocator = RandomSecret().substr(0, 16);
-  if (!Exists(directory->path_)) return directory;
+  directory->saved_.header.allocator = NewAllocatorId();
+  if (!Exists(directory->path_)) {
+    directory->marker_ = TRY(Marker::Find(path, std::nullopt, 0));
+    return directory;
+  }
 
   const Result<void> loaded = directory->Load(ensemble);
   if (loaded.Is(Code::kDamaged)) {
@@ -39,8 +44,11 @@ Result<std::unique_ptr<StateDirectory>> StateDirectory::Open(const Path& path,
 Result<void> StateDirectory::Load(const std::optional<Ensemble>& ensemble) {
   file_ = TRY(SqliteFile::Open(path_));
   std::map<std::string, std::string, std::less<>> rows;
-  TRY(file_->Run("SELECT * FROM entries", {},
-                 [&](const SqliteFile::Row& row) { rows.emplace(row.key, row.bytes); }));
+  std::int64_t saves = 0;
+  TRY(file_->Run("SELECT * FROM entries", {}, [&](const SqliteFile::Row& row) {
+    rows.emplace(row.key, row.bytes);
+    if (row.key == kHeaderKey) saves = row.version;
+  }));
   const auto take = [&](std::string_view key) { return std::exchange(rows[std::string(key)], ""); };
 
   saved_ = TRY(Within(path_.string(), DecodeArchive<WitnessHeader>(take(kHeaderKey))));
@@ -59,28 +67,44 @@ Result<void> StateDirectory::Load(const std::optional<Ensemble>& ensemble) {
   if (!saved_.records.contains(kClusterKey)) {
     return Fail(Code::kDamaged, "{} is damaged: it has no copy of the cluster's record", path_.string());
   }
+  marker_ = TRY(Marker::Find(path_.parent_path(), saved_.header.marker, saves));
+  if (marker_->verdict() != Marker::Verdict::kOriginal)
+    saved_.header.BecomeCopy(NewAllocatorId(), marker_->verdict() == Marker::Verdict::kPutBack);
   return {};
 }
 
 Result<void> StateDirectory::Save(const Testimony& testimony, const std::set<Key>& changed) {
-  if (file_ && !file_->WasReplaced())
-    return file_->Transact([&] { return Write(*file_, testimony, changed); });
-  // Memory has it all, so a file that was removed or swapped is simply written anew.
-  std::set<Key> all;
-  for (const auto& [key, record] : testimony.records) all.insert(key);
-  file_.reset();
-  file_ = TRY(SqliteFile::Create(path_, [&](SqliteFile& file) { return Write(file, testimony, all); }));
+  WitnessHeader header = testimony.header;
+  header.marker = TRY(marker_->Prepare());
+  const auto write = [&](SqliteFile& file) { return Write(file, header, testimony.records, changed); };
+  if (file_ && !file_->WasReplaced()) {
+    TRY(file_->Transact([&] { return write(*file_); }));
+  } else {
+    file_.reset();
+    file_ = TRY(SqliteFile::Create(path_, write));
+  }
+  marker_->Advance();
   return {};
 }
 
-Result<void> StateDirectory::Write(SqliteFile& file, const Testimony& testimony,
-                                   const std::set<Key>& keys) const {
-  const auto put = [&](std::string_view key, std::string_view bytes) {
-    return file.Run("INSERT OR REPLACE INTO entries VALUES (?, 0, ?)", {key, bytes});
+// Memory has it all, so a file that was removed, swapped or overwritten is simply written anew.
+Result<void> StateDirectory::Write(SqliteFile& file, const WitnessHeader& header, const RecordMap& records,
+                                   const std::set<Key>& changed) const {
+  const auto put = [&](std::string_view key, std::string_view bytes, std::int64_t version = 0) {
+    return file.Run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", {key, version, bytes});
   };
+  const auto put_record = [&](const Key& key) -> Result<int> {
+    return put(key, TRY(EncodeRecord(key, *records.at(key))));
+  };
+  const bool as_last_saved =
+      TRY(file.Run("DELETE FROM entries WHERE key = ? AND version = ?", {kHeaderKey, marker_->saves()})) == 1;
   TRY(put(kStoreKey, store_));
-  TRY(put(kHeaderKey, EncodeArchive(Testimony{.header = testimony.header})));
-  for (const Key& key : keys) TRY(put(key, TRY(EncodeRecord(key, *testimony.records.at(key)))));
+  TRY(put(kHeaderKey, EncodeArchive(Testimony{.header = header}), marker_->saves() + 1));
+  if (as_last_saved) {
+    for (const Key& key : changed) TRY(put_record(key));
+  } else {
+    for (const auto& [key, record] : records) TRY(put_record(key));
+  }
   return {};
 }
 

@@ -6,6 +6,7 @@
 
 #include "allocator/core/witness.h"
 #include "allocator/shell/ensemble.h"
+#include "allocator/shell/marker.h"
 #include "allocator/shell/sqlite_file.h"
 
 namespace idlease {
@@ -16,7 +17,7 @@ inline constexpr std::string_view kWitnessFile = "witness.db";
 inline constexpr std::string_view kZooKeeperAuthFile = "zookeeper.auth";
 
 // One allocator's own directory, locked while this object lives. It holds the witness, and remembers which
-// store that is of.
+// store that is of. If it turns out to be a copy, the witness says so.
 class StateDirectory final : public WitnessDisk {
  public:
   // Creates the directory if need be. `ensemble` is empty for SQLite.
@@ -30,12 +31,14 @@ class StateDirectory final : public WitnessDisk {
 
  private:
   Result<void> Load(const std::optional<Ensemble>& ensemble);
-  Result<void> Write(SqliteFile& file, const Testimony& testimony, const std::set<Key>& keys) const;
+  Result<void> Write(SqliteFile& file, const WitnessHeader& header, const RecordMap& records,
+                     const std::set<Key>& changed) const;
 
   Path path_;
   std::string store_;
   Descriptor lock_;
   std::optional<SqliteFile> file_;  // It exists once a cluster has been witnessed.
+  std::optional<Marker> marker_;
   Testimony saved_;
 };
 

@@ -2,6 +2,7 @@
 // `idlease --json` prints the replies as they are.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,26 @@ BOOST_DESCRIBE_STRUCT(ErrorReply, (), (error))
 
 // Sequences
 
+BOOST_DEFINE_ENUM_CLASS(SuspectCause, kRollback, kClone, kOtherCluster)
+
+// IDs that may have been issued twice. A counter has `first` and `last`; a worker ID the four after them.
+struct SuspectInfo {
+  std::string sequence;
+  SuspectCause cause = SuspectCause::kRollback;
+  WallTime found_at;
+  std::string message;
+  std::optional<std::string> instance;  // If set, only the leases of this agent are meant.
+  std::optional<std::int64_t> first;
+  std::optional<std::int64_t> last;
+  std::optional<int> datacenter;
+  std::optional<int> worker;
+  std::optional<WallTime> from;
+  std::optional<WallTime> until;
+};
+BOOST_DESCRIBE_STRUCT(SuspectInfo, (),
+                      (sequence, cause, found_at, message, instance, first, last, datacenter, worker, from,
+                       until))
+
 struct SequenceInfo {
   std::string name;
   Kind kind = Kind::kRange;
@@ -37,13 +58,21 @@ struct SequenceInfo {
   std::optional<std::int64_t> next;  // The first ID not yet leased.
   std::optional<std::int64_t> floor;
   Settings settings;
+  std::vector<SuspectInfo> suspects;
 };
-BOOST_DESCRIBE_STRUCT(SequenceInfo, (), (name, kind, state, created_at, next, floor, settings))
+BOOST_DESCRIBE_STRUCT(SequenceInfo, (), (name, kind, state, created_at, next, floor, settings, suspects))
+
+struct Holder {
+  std::string agent;
+  std::string instance;
+};
+BOOST_DESCRIBE_STRUCT(Holder, (), (agent, instance))
 
 struct SequenceChanged : SequenceInfo {
-  std::int64_t change = 0;  // Agents that have applied this many of the cluster's changes obey it.
+  std::int64_t change = 0;      // Agents that have applied this many of the cluster's changes obey it.
+  std::vector<Holder> holders;  // Of its latest leases. An allocator may have died before it listed them.
 };
-BOOST_DESCRIBE_STRUCT(SequenceChanged, (SequenceInfo), (change))
+BOOST_DESCRIBE_STRUCT(SequenceChanged, (SequenceInfo), (change, holders))
 
 struct SequenceList {
   std::vector<SequenceInfo> sequences;
@@ -131,8 +160,9 @@ struct Provenance {
   std::int64_t value = 0;  // The number that was leased: the ID itself, or a code's counter value.
   Verdict verdict = Verdict::kNeverLeased;
   std::optional<LeaseInfo> lease;
+  std::optional<SuspectInfo> suspect;  // If the ID may have been issued twice.
 };
-BOOST_DESCRIBE_STRUCT(Provenance, (), (sequence, id, value, verdict, lease))
+BOOST_DESCRIBE_STRUCT(Provenance, (), (sequence, id, value, verdict, lease, suspect))
 
 struct Whois : Call<Role::kViewer, Provenance> {
   static constexpr std::string_view kPath = "/v1/whois";
@@ -157,10 +187,11 @@ struct WorkerInfo {
 BOOST_DESCRIBE_STRUCT(WorkerInfo, (), (datacenter, worker, agent, free_at))
 
 struct WorkerList {
-  std::vector<WorkerInfo> workers;  // Those that are not free.
-  int free = 0;                     // In the datacenter that has fewest.
+  std::vector<WorkerInfo> workers;     // Those that are not free.
+  int free = 0;                        // In the datacenter that has fewest.
+  std::optional<WallTime> held_until;  // If a recovery is holding all of them back.
 };
-BOOST_DESCRIBE_STRUCT(WorkerList, (), (workers, free))
+BOOST_DESCRIBE_STRUCT(WorkerList, (), (workers, free, held_until))
 
 struct ListWorkers : Call<Role::kViewer, WorkerList> {
   static constexpr std::string_view kPath = "/v1/workers";
@@ -180,9 +211,12 @@ struct AgentInfo : AgentIdentity {
   std::int64_t served = 0;
   std::optional<std::string> clock_alarm;
   std::optional<std::string> filter_alarm;
+  std::optional<std::string> cluster_alarm;
+  std::optional<MessageId> last_message;
 };
 BOOST_DESCRIBE_STRUCT(AgentInfo, (AgentIdentity),
-                      (state, last_seen, changes, held, served, clock_alarm, filter_alarm))
+                      (state, last_seen, changes, held, served, clock_alarm, filter_alarm, cluster_alarm,
+                       last_message))
 
 struct AllocatorInfo {
   std::string id;  // Belongs to its state directory.
@@ -205,8 +239,24 @@ struct ListAgents : Call<Role::kViewer, AgentList> {
 };
 BOOST_DESCRIBE_STRUCT(ListAgents, (), ())
 
+struct AllocatorList {
+  std::vector<AllocatorInfo> allocators;  // Those whose witness a recovery would ask for.
+};
+BOOST_DESCRIBE_STRUCT(AllocatorList, (), (allocators))
+
+struct ListAllocators : Call<Role::kViewer, AllocatorList> {
+  static constexpr std::string_view kPath = "/v1/allocators";
+};
+BOOST_DESCRIBE_STRUCT(ListAllocators, (), ())
+
+struct RetireAllocator : Call<Role::kAdmin, AllocatorList> {
+  static constexpr std::string_view kPath = "/v1/allocators/retire";
+  std::string id;
+};
+BOOST_DESCRIBE_STRUCT(RetireAllocator, (), (id))
+
 BOOST_DEFINE_ENUM_CLASS(StoreState, kConnecting, kChecking, kWaiting, kServing, kUnvouched, kFrozen, kSealed,
-                        kMissing, kDamaged)
+                        kMissing, kDamaged, kCopied)
 
 struct StoreInfo {
   std::string kind;
@@ -234,8 +284,10 @@ struct Status {
   AgentCounts agents;
   SequenceCounts sequences;
   std::vector<Problem> problems;
+  std::optional<std::string> cluster;
+  std::optional<std::string> copy_of;  // The cluster whose backup it was restored from, as a copy.
 };
-BOOST_DESCRIBE_STRUCT(Status, (), (healthy, store, allocators, agents, sequences, problems))
+BOOST_DESCRIBE_STRUCT(Status, (), (healthy, store, allocators, agents, sequences, problems, cluster, copy_of))
 
 struct GetStatus : Call<Role::kViewer, Status> {
   static constexpr std::string_view kPath = "/v1/status";
@@ -329,20 +381,25 @@ struct GetWitness : Call<Role::kAdmin, ArchiveText> {
 };
 BOOST_DESCRIBE_STRUCT(GetWitness, (), ())
 
+// What a cluster is to the one whose backup it is given.
+BOOST_DEFINE_ENUM_CLASS(RestoreMode, kSame, kReplace, kCopy)
+
 struct RestoreSummary {
   bool applied = false;
   WallTime taken_at;
   bool final = false;
   int sequences = 0;
+  std::optional<RestoreMode> mode;  // An allocator of 0.1.0 gives none, and always replaces.
 };
-BOOST_DESCRIBE_STRUCT(RestoreSummary, (), (applied, taken_at, final, sequences))
+BOOST_DESCRIBE_STRUCT(RestoreSummary, (), (applied, taken_at, final, sequences, mode))
 
 struct Restore : Call<Role::kAdmin, RestoreSummary, kMaxArchiveBytes> {
   static constexpr std::string_view kPath = "/v1/restore";
   std::string backup;
   bool apply = false;  // Otherwise only check it.
+  std::optional<RestoreMode> mode;
 };
-BOOST_DESCRIBE_STRUCT(Restore, (), (backup, apply))
+BOOST_DESCRIBE_STRUCT(Restore, (), (backup, apply, mode))
 
 struct CounterFloor {
   std::string sequence;
@@ -350,12 +407,21 @@ struct CounterFloor {
 };
 BOOST_DESCRIBE_STRUCT(CounterFloor, (), (sequence, floor))
 
-// The operator's word on how far counters can have gone unwitnessed.
+// The operator's word on what may have been leased unwitnessed.
 struct Margins {
   std::optional<std::int64_t> margin;
   std::vector<CounterFloor> floors;
+  std::optional<Duration> hold_workers;                // For every Snowflake sequence,
+  std::map<std::string, Duration, std::less<>> holds;  // but for these.
+  bool moved = false;  // The original of each copied state directory never served again.
 };
-BOOST_DESCRIBE_STRUCT(Margins, (), (margin, floors))
+BOOST_DESCRIBE_STRUCT(Margins, (), (margin, floors, hold_workers, holds, moved))
+
+struct HoldBack {
+  std::string sequence;
+  WallTime until;  // No worker ID is leased before.
+};
+BOOST_DESCRIBE_STRUCT(HoldBack, (), (sequence, until))
 
 struct CounterMove {
   std::string sequence;
@@ -374,9 +440,13 @@ struct RecoveryPlan {
   std::vector<std::string> lost;  // Sequences of which no copy is left.
   std::optional<WallTime> snowflake_resumes_at;
   std::optional<Failure> obstacle;  // Why the plan cannot be applied as it is.
+  std::vector<HoldBack> holds;
+  std::vector<SuspectInfo> suspects;
+  bool only_holds = false;  // The store is sound, and all that changes is that `holds` end sooner.
 };
 BOOST_DESCRIBE_STRUCT(RecoveryPlan, (),
-                      (needed, applied, evidence, doubts, counters, lost, snowflake_resumes_at, obstacle))
+                      (needed, applied, evidence, doubts, counters, lost, snowflake_resumes_at, obstacle,
+                       holds, suspects, only_holds))
 
 struct Recover : Call<Role::kAdmin, RecoveryPlan, kMaxArchiveBytes> {
   static constexpr std::string_view kPath = "/v1/recover";

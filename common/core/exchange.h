@@ -21,8 +21,9 @@ struct AgentIdentity {
   std::string instance;  // Random for each process.
   std::string version;
   int datacenter = 0;
+  std::optional<std::string> replaces;  // The instance that had its sockets before, and so has ended.
 };
-BOOST_DESCRIBE_STRUCT(AgentIdentity, (), (name, host, instance, version, datacenter))
+BOOST_DESCRIBE_STRUCT(AgentIdentity, (), (name, host, instance, version, datacenter, replaces))
 
 // How far a record had come. `bound` is a counter, a ceiling in Unix milliseconds, or the cluster's beat.
 struct Progress {
@@ -32,13 +33,57 @@ struct Progress {
 };
 BOOST_DESCRIBE_STRUCT(Progress, (), (epoch, revision, bound))
 
+// What a receipt was given for: an interval of a counter, or of Unix milliseconds, with both ends included.
+// It has a signature of its own, since 0.1.0 drops it.
+struct SignedLease {
+  std::string instance;
+  WallTime granted_at;
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+  std::string signature;
+};
+BOOST_DESCRIBE_STRUCT(SignedLease, (), (instance, granted_at, first, last, signature))
+
 // Signed proof of a grant. An agent shows it again, so that a store that went back is noticed.
 struct Receipt {
   std::string record;
   Progress progress;
   std::string signature;
+  std::optional<SignedLease> lease;
 };
-BOOST_DESCRIBE_STRUCT(Receipt, (), (record, progress, signature))
+BOOST_DESCRIBE_STRUCT(Receipt, (), (record, progress, signature, lease))
+
+// Which cluster an allocator is of. A cluster that takes another's place keeps its `id`, at a later epoch.
+struct ClusterIdentity {
+  std::string id;
+  std::optional<WallTime> founded_at;  // Unknown if 0.1.0 created it.
+  Receipt receipt;                     // For the epoch.
+
+  std::int64_t epoch() const { return receipt.progress.epoch; }
+};
+BOOST_DESCRIBE_STRUCT(ClusterIdentity, (), (id, founded_at, receipt))
+
+// Tells one of an agent's messages from all others, and from those of its clones.
+struct MessageId {
+  std::int64_t serial = 0;
+  std::int64_t nonce = 0;  // Fresh from the kernel.
+};
+BOOST_DESCRIBE_STRUCT(MessageId, (), (serial, nonce))
+
+// What an agent may have issued since it was cloned: counter values, or the Unix milliseconds of a slot.
+struct Exposure {
+  std::string sequence;
+  std::optional<int> slot;
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+};
+BOOST_DESCRIBE_STRUCT(Exposure, (), (sequence, slot, first, last))
+
+struct CloneReport {
+  std::string instance;  // The one that the agent shared with its clone.
+  std::vector<Exposure> exposures;
+};
+BOOST_DESCRIBE_STRUCT(CloneReport, (), (instance, exposures))
 
 struct BlockGrant {
   std::int64_t first = 0;
@@ -81,8 +126,9 @@ struct Answer {
   std::optional<WorkerGrant> worker;
   std::optional<Receipt> receipt;
   std::optional<Failure> error;
+  bool recall = false;  // The worker ID of the ask's receipt was leased twice, so stop using it.
 };
-BOOST_DESCRIBE_STRUCT(Answer, (), (sequence, terms, leased_through, block, worker, receipt, error))
+BOOST_DESCRIBE_STRUCT(Answer, (), (sequence, terms, leased_through, block, worker, receipt, error, recall))
 
 struct Holding {
   std::string sequence;
@@ -97,9 +143,10 @@ BOOST_DESCRIBE_STRUCT(Holding, (), (sequence, version, held, served, receipt, ne
 struct Report {
   std::vector<Holding> holdings;
   std::optional<std::string> clock_alarm;
-  std::optional<std::string> filter_alarm;  // Why it lacks a filter of taken codes.
+  std::optional<std::string> filter_alarm;   // Why it lacks a filter of taken codes.
+  std::optional<std::string> cluster_alarm;  // Which of its allocators disagree.
 };
-BOOST_DESCRIBE_STRUCT(Report, (), (holdings, clock_alarm, filter_alarm))
+BOOST_DESCRIBE_STRUCT(Report, (), (holdings, clock_alarm, filter_alarm, cluster_alarm))
 
 struct ExchangeReply {
   WallTime time;
@@ -109,8 +156,14 @@ struct ExchangeReply {
   std::optional<std::int64_t> changes;  // After a report: these answers cover the cluster's changes so far.
   std::optional<std::vector<std::string>> names;  // Every sequence, if an ask named none of them.
   std::optional<std::string> scope;               // The patterns that the agent's token is limited to.
+  std::optional<ClusterIdentity> cluster;         // An allocator of 0.1.0 gives none, nor the fields below.
+  std::optional<MessageId> last_heard;            // The highest from this instance, before the present one.
+  bool cloned = false;                            // A clone of this instance has reported.
+  bool clone_noted = false;                       // The exchange's CloneReport is stored.
 };
-BOOST_DESCRIBE_STRUCT(ExchangeReply, (), (time, stopped, answers, changes, names, scope))
+BOOST_DESCRIBE_STRUCT(ExchangeReply, (),
+                      (time, stopped, answers, changes, names, scope, cluster, last_heard, cloned,
+                       clone_noted))
 
 struct Exchange {
   static constexpr std::string_view kPath = "/v1/exchange";
@@ -124,7 +177,13 @@ struct Exchange {
   std::vector<Ask> asks;
   std::optional<Report> report;
   bool leaving = false;
+  std::optional<int> format;               // The newest that the agent reads. Empty for kFirstFormat.
+  std::optional<ClusterIdentity> cluster;  // The one that the agent serves, once it has chosen.
+  std::optional<MessageId> id;
+  std::optional<CloneReport> clone;
+  bool probe = false;  // It only shows its receipts and asks which cluster this is.
 };
-BOOST_DESCRIBE_STRUCT(Exchange, (), (agent, time, changes, asks, report, leaving))
+BOOST_DESCRIBE_STRUCT(Exchange, (),
+                      (agent, time, changes, asks, report, leaving, format, cluster, id, clone, probe))
 
 }  // namespace idlease

@@ -59,4 +59,11 @@ Result<void> Codec<Settings>::Read(const Value& from, Settings& to) {
   return {};
 }
 
+Result<void> Codec<Answer>::Read(const Value& from, Answer& to) {
+  Result<void> read = StructCodec::Read(from, to);
+  if (read || to.sequence.empty()) return read;
+  to = {.sequence = to.sequence, .error = AgentTooOld(to.sequence)};
+  return {};
+}
+
 }  // namespace idlease::json

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "common/core/enum_names.h"
-#include "common/core/settings.h"
+#include "common/core/exchange.h"
 #include "common/core/time.h"
 
 namespace idlease::json {
@@ -145,8 +145,7 @@ struct Codec<std::map<std::string, T, std::less<>>> {
 };
 
 template <typename Struct>
-  requires boost::describe::has_describe_members<Struct>::value
-struct Codec<Struct> {
+struct StructCodec {
   using Members =
       boost::describe::describe_members<Struct, boost::describe::mod_public | boost::describe::mod_inherited>;
 
@@ -166,6 +165,16 @@ struct Codec<Struct> {
     });
     return result;
   }
+};
+
+template <typename Struct>
+  requires boost::describe::has_describe_members<Struct>::value
+struct Codec<Struct> : StructCodec<Struct> {};
+
+// An answer that this release cannot read becomes a refusal of that one sequence, and spoils no other.
+template <>
+struct Codec<Answer> : StructCodec<Answer> {
+  static Result<void> Read(const Value& from, Answer& to);
 };
 
 }  // namespace idlease::json

@@ -135,6 +135,27 @@ inline constexpr Duration kOperatorClockTolerance = 1min;  // Witnesses can take
 // A final backup that is older may have been restored and used already.
 inline constexpr Duration kFinalBackupLife = 1h;
 
+// Noticing a copy
+
+// An allocator that has just started listens this long. By then every agent that can reach it has reported.
+inline constexpr Duration kAgentWait = kReportInterval + kMaxBackoff + 500ms;
+// A cluster that was created this recently, with new tokens, can have no agents to listen for.
+inline constexpr Duration kNewbornCluster = 10s;
+// An agent of 0.1.0 cannot say when its cluster was created. It is taken to be older than one of this age.
+inline constexpr Duration kYoungCluster = 24h;
+// How often an agent asks the allocators that it is not using which cluster they are of.
+inline constexpr Duration kProbeInterval = 1min;
+inline constexpr Duration kProbeRetry = 2s;  // After a probe that fails, or finds a disagreement.
+inline constexpr Duration kProbeGrace =
+    500ms;                                   // How long a silent allocator can delay an agent's first lease.
+inline constexpr Duration kUnseenTime = 1h;  // An agent that misses this much was saved and restored.
+inline constexpr std::size_t kRememberedMessages = 4'096;  // More than an agent sends between two probes.
+inline constexpr std::size_t kMaxTrackedInstances = 200'000;
+inline constexpr std::size_t kMaxClones = 64;     // They stand in the cluster's record.
+inline constexpr std::size_t kMaxSuspects = 64;   // For each sequence. They stand in its record.
+inline constexpr Duration kSuspectWarning = 24h;  // How long `status` points to IDs that may be duplicates.
+inline constexpr std::size_t kMaxAuditedLeases = 1'000'000;
+
 // The history of use
 
 inline constexpr Duration kShortestSlot = kBeatInterval * 5;
@@ -145,8 +166,8 @@ inline constexpr Duration kUsageHistory = 56 * 24h;
 
 // The fleet
 
-inline constexpr std::size_t kMaxAgents = 20'000;     // For each allocator.
-inline constexpr std::size_t kAgentsPerNote = 1'000;  // Keeps a note under kMaxRecordBytes.
+inline constexpr std::size_t kMaxAgents = 20'000;   // For each allocator.
+inline constexpr std::size_t kAgentsPerNote = 500;  // Keeps a note under kMaxRecordBytes.
 inline constexpr Duration kPublishInterval = 10s;
 inline constexpr Duration kStaleAfter = 10s;
 inline constexpr Duration kGoneAfter = 1h;

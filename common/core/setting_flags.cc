@@ -237,6 +237,13 @@ SettingFlags Abridge(SettingFlags flags) {
   return flags;
 }
 
+int FormatOf(const Settings& settings) {
+  int format = 1;
+  for (const auto& [name, text] : ShowSettings(settings))
+    format = std::max(format, (*FindFlag(name))->format);
+  return format;
+}
+
 Result<Settings> ChangeSettings(const Settings& settings, const SettingFlags& changes) {
   SettingFlags flags = ShowSettings(settings);
   for (const auto& [name, text] : changes) {

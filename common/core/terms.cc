@@ -9,6 +9,12 @@ Failure NoSuchSequence(std::string_view name) {
   return Fail(Code::kNoSequence, "there is no sequence {}; see `idlease sequence list`", Quote(name));
 }
 
+Failure AgentTooOld(std::string_view name) {
+  return Fail(Code::kWrongVersion,
+              "the sequence {} uses a feature of a newer release; upgrade this agent to serve it",
+              Quote(name));
+}
+
 Failure OutOfScope(std::string_view name, std::string_view patterns) {
   return Fail(Code::kForbidden, "the token is limited to the sequences {}, and {} is not one",
               Quote(patterns), Quote(name));

@@ -1,11 +1,12 @@
 #include "common/shell/host.h"
 
-#include <openssl/rand.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <ctime>
 
@@ -36,7 +37,11 @@ std::string HostName() {
 }
 
 void FillRandomly(std::span<char> bytes) {
-  CHECK(RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), static_cast<int>(bytes.size())) == 1);
+  while (!bytes.empty()) {
+    const ssize_t got = getrandom(bytes.data(), bytes.size(), 0);
+    CHECK(got > 0 || errno == EINTR);
+    bytes = bytes.subspan(static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+  }
 }
 
 std::string RandomSecret() {

@@ -15,7 +15,7 @@ Now ReadClocks();
 
 std::string HostName();
 
-// Bytes that nobody can guess.
+// Bytes that nobody can guess. They come straight from the kernel, which reseeds in a cloned virtual machine.
 void FillRandomly(std::span<char> bytes);
 // 256 random bits, in hexadecimal.
 std::string RandomSecret();

@@ -94,9 +94,10 @@ class Crowd {
     while (agents_.size() < size) {
       const std::string name = fmt::format("{}-{}", preload.back(), agents_.size());
       Agent& agent =
-          agents_.emplace_back(AgentConfig{{name, name, name, "1"}, access.allocators.size(), preload},
+          agents_.emplace_back(AgentConfig{{name, name, name, "1"}, Words(access.allocators.size()), preload},
                                agents_.size(), FillRandomly);
-      Driver& driver = drivers_.emplace_back(loop, agent, access, recall_file_, filters_);
+      Driver& driver =
+          drivers_.emplace_back(loop, agent, access, recall_file_, filters_, GenerationCounter());
       loop.After(spread * std::ssize(agents_) / static_cast<std::int64_t>(size),
                  [&driver] { driver.Act(ReadBootClock()); });
     }

@@ -78,8 +78,9 @@ void FuzzMessages(std::string_view input) {
 // The input is sealed here too, or no mutation would get past the checksum.
 void FuzzArchives(std::string_view input) {
   std::ignore = DecodeRecord(kClusterKey, input);
-  std::ignore = DecodeArchive<WitnessHeader>(Seal(WitnessHeader::kFormat, input));
-  const Result<Backup> backup = DecodeArchive<BackupHeader>(Seal(BackupHeader::kFormat, input));
+  std::ignore = DecodeArchive<WitnessHeader>(Seal(WitnessHeader::kFormat, kNewestFormat, input));
+  const Result<Backup> backup =
+      DecodeArchive<BackupHeader>(Seal(BackupHeader::kFormat, kNewestFormat, input));
   if (backup) CHECK(DecodeArchive<BackupHeader>(EncodeArchive(*backup)));
 }
 

@@ -79,7 +79,7 @@ TEST_P(RestoredZooKeeper, RepeatsNoIdAndResumesAboveAllAfterRecovery) {
 
   const bool witnessed = allocators != Allocators::kLoseTheirState;
   EXPECT_TRUE(Exits(deployment.Try({"recover"}), 1, witnessed ? "" : "--margin"));
-  Recover(deployment, witnessed ? Words() : Words{"--margin", "20000000"});
+  Recover(deployment, witnessed ? Words() : Words{"--margin", "20000000", "--hold-workers", "4s"});
   EXPECT_GT(LeaseBlocks(deployment, 1), last);
   EXPECT_TRUE(Has(deployment.Do({"events"}), "admin  recover"));
   ExpectUniqueAndRising(load);
@@ -178,12 +178,12 @@ TEST(Backup, OneTakenWhileServingRestoresIntoANewStoreAndNeedsAMargin) {
     WriteFile(source.home / "bad", bytes);
     EXPECT_TRUE(Exits(target.Try({"restore", source.home / "bad", "--yes"}), 1, "damaged"));
   }
-  target.Do({"restore", file, "--yes"});
+  target.Do({"restore", file, "--replace", "--yes"});
   ExpectStopped(target);
   EXPECT_TRUE(Exits(target.Try({"recover", "--yes"}), 1, "--margin"));
-  EXPECT_TRUE(
-      Exits(target.Try({"recover", "--yes", "--margin", "9000000000000000"}), 1, "would exhaust orders"));
-  Recover(target, {"--floor", "orders=900000000"});
+  EXPECT_TRUE(Exits(target.Try({"recover", "--yes", "--margin", "9000000000000000", "--hold-workers", "0s"}),
+                    1, "would exhaust orders"));
+  Recover(target, {"--floor", "orders=900000000", "--hold-workers", "0s"});
   EXPECT_EQ(target.Next("orders"), 900'000'000);
   EXPECT_EQ(target.Do({"whois", "orders", "1"}), source.Do({"whois", "orders", "1"}));
   EXPECT_TRUE(Has(target.Do({"events"}), "restore"));
@@ -217,12 +217,14 @@ TEST(StoredFormats, Version1StillOpens) {
   const Path fixtures = SourcePath("tests/fixtures/v1");
   Deployment opened({.init_options = {"--secrets-from", fixtures}});
   opened.allocators[0].process.Kill();
+  MustExecute(
+      {"find", opened.allocators[0].directory, "-name", "marker.*", "-delete"});  // Version 1 had none.
   for (const char* file : {"store.db", "witness.db"})
     fs::copy_file(fixtures / file, opened.Secret(file), fs::copy_options::overwrite_existing);
   opened.allocators[0].process.Start();
   Deployment restored({.zookeepers = 1});
-  restored.Do({"restore", fixtures / "backup", "--yes"});
-  Recover(restored, {"--margin", "0"});
+  restored.Do({"restore", fixtures / "backup", "--replace", "--yes"});
+  Recover(restored, {"--margin", "0", "--hold-workers", "0s"});
   opened.AwaitReady();
   for (Deployment* deployment : {&opened, &restored}) {
     EXPECT_EQ(deployment->Next("orders"), 1403);

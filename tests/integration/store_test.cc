@@ -50,7 +50,7 @@ TEST_P(StoreContract, OneOfManyRivalsWins) {
   EXPECT_EQ(std::ranges::count(outcomes, WriteOutcome::kApplied), 1);
 }
 
-TEST_P(StoreContract, AVersionFromBeforeADeletionOrAReconnectionIsNeverApplied) {
+TEST_P(StoreContract, AVersionFromBeforeADeletionOrAReconnectionIsNeverConfirmed) {
   Version version = Write(1, {}).version;
   access.Do(store.Remove(kKey));
   access.Do(store.Remove(kKey));
@@ -58,8 +58,12 @@ TEST_P(StoreContract, AVersionFromBeforeADeletionOrAReconnectionIsNeverApplied) 
   Version earlier = Write(3, {}).version;
   --earlier.connection;
   EXPECT_EQ(Write(4, earlier).outcome, WriteOutcome::kConflict);
+  EXPECT_EQ(ReadRevision(), 3);
+  // ZooKeeper applies this one, and shows only afterwards that the znode was another.
   const Result<Written> stale = RunTask(access.loop, store.Write(kKey, Revision(5), version));
-  EXPECT_TRUE(!stale || stale->outcome == WriteOutcome::kConflict);
+  EXPECT_TRUE(deployment.zookeeper ? stale.Is(Code::kUnavailable)
+                                   : stale->outcome == WriteOutcome::kConflict);
+  EXPECT_EQ(ReadRevision(), deployment.zookeeper ? 5 : 3);
 }
 
 TEST_P(StoreContract, NoVersionMakesAWriteUnconditional) {

@@ -1,5 +1,6 @@
 #include "tests/simulation/agent_node.h"
 
+#include "tests/simulation/bytes.h"
 #include "tests/simulation/entropy.h"
 
 namespace idlease::sim {
@@ -10,35 +11,76 @@ constexpr Duration kWildSkew = 5s;
 
 }  // namespace
 
-AgentNode::AgentNode(Timeline& timeline, std::string name, std::vector<AllocatorNode*> allocators,
+AgentNode::AgentNode(Timeline& timeline, std::string name, std::vector<AllocatorNode*> nodes,
                      Checker& checker)
     : Process(timeline, name),
       identity{name, name, "", "sim"},
-      allocators_(std::move(allocators)),
-      checker_(checker) {}
+      allocators(std::move(nodes)),
+      usual_checker_(checker) {}
 
 void AgentNode::Boot() {
-  identity.instance = timeline().random.Tag().substr(0, 8);
-  core_ = std::make_unique<Agent>(AgentConfig{identity, allocators_.size(), {}}, timeline().random.Seed(),
-                                  SeededEntropy());
-  least_skew_ = most_skew_ = std::chrono::abs(skew()) < kWildSkew ? skew() : 0ms;
+  memory_ = std::make_unique<Memory>(Random(0));
+  if (original_ != nullptr) {
+    for (const auto& step : original_->steps_) step(*memory_);
+    memory_->orders.clear();
+    memory_->entropy = Random(timeline().random.Seed());  // The kernel reseeds.
+  } else {
+    if (!identity.instance.empty()) identity.replaces = identity.instance;
+    identity.instance = timeline().random.Tag().substr(0, 8);
+    AgentConfig config{identity, {}};
+    for (const AllocatorNode* node : allocators) config.allocators.push_back(node->name());
+    Apply([config, seed = timeline().random.Seed()](Memory& memory) {
+      memory.entropy = Random(~seed);
+      memory.agent = std::make_unique<Agent>(
+          config, seed, [&memory](std::span<char> bytes) { FillFrom(memory.entropy, bytes); });
+    });
+    least_skew_ = most_skew_ = std::chrono::abs(skew()) < kWildSkew ? skew() : 0ms;
+  }
   RingBy(ReadClocks().boot);
   if (on_boot) on_boot();
 }
 
+void AgentNode::StartAsCloneOf(const AgentNode& original, bool generation_counter) {
+  Kill();
+  timeline().Trace("{} is cloned from {}", name(), original.name());
+  SetDrift(original.drift());
+  SetClock(original.skew());
+  least_skew_ = original.least_skew_;
+  most_skew_ = original.most_skew_;
+  allocators = original.allocators;
+  original_ = &original;
+  Start();
+  original_ = nullptr;
+  if (generation_counter) core().StartAfresh("it was restored", ReadClocks().boot);
+  for (const auto& [number, sent] : original.in_flight_) {
+    in_flight_[++exchanges_] = sent;
+    After(1ms, [this, exchange = exchanges_] {
+      OnReply(exchange, Failure{Code::kUnreachable, "connection reset"});
+    });
+  }
+}
+
 void AgentNode::Destroy() {
   waiting_.clear();
-  core_.reset();
+  memory_.reset();
+  steps_.clear();
   highest_.clear();
-  awaiting_reply_ = false;
+  leased_at_.clear();
+  in_flight_.clear();
+  checker_ = nullptr;
   changes_confirmed_ = 0;
   alarm_ = kNever;
+}
+
+bool AgentNode::HasLeasedSince(std::string_view sequence, Micros time) const {
+  const auto leased = leased_at_.find(sequence);
+  return alive() && leased != leased_at_.end() && leased->second > time;
 }
 
 void AgentNode::Stop() {
   Deliver(life(), [this] {
     timeline().Trace("{} is told to stop", name());
-    core_->Leave();
+    Apply([](Memory& memory) { memory.agent->Leave(); });
     After(kExitTimeout, [this] { Kill(); });
     ServeWaiting();
   });
@@ -52,24 +94,31 @@ void AgentNode::SetClock(Duration skew) {
 }
 
 void AgentNode::Draw(std::string_view sequence, Form form, std::int64_t count, Done done) {
-  Caller caller{.done = std::move(done),
+  Caller caller{.order = ++orders_,
+                .done = std::move(done),
                 .above = highest_.try_emplace(std::string(sequence), -1).first->second};
-  caller.order.Begin(sequence, form, count, ReadClocks().boot);
+  Apply([=, order = caller.order, name = std::string(sequence), now = ReadClocks().boot](Memory& memory) {
+    memory.orders[order].Begin(name, form, count, now);
+  });
   if (!Serve(caller)) waiting_.push_back(std::move(caller));
   Act();
 }
 
 bool AgentNode::Serve(Caller& caller) {
-  Order& order = caller.order;
+  Order& order = memory_->orders.at(caller.order);
   const std::size_t runs_before = order.runs.size();
-  const Result<bool> filled = core_->Fill(order, ReadClocks());
+  const Result<bool> filled = Apply([number = caller.order, now = ReadClocks()](Memory& memory) {
+    return memory.agent->Fill(memory.orders.at(number), now);
+  });
+  if (checker_ == nullptr && checker_for && core().cluster()) checker_ = &checker_for(*core().cluster());
+  Checker& checker = checker_ != nullptr ? *checker_ : usual_checker_;
   const Micros drifted = timeline().now() / 1000 * std::abs(drift()) / 1000;
   for (std::size_t i = runs_before; i < order.runs.size(); ++i) {
     const Run& run = order.runs[i];
     timeline().Trace("{} issues {} {} to {}", name(), order.sequence, run.first, run.Last());
     const auto now = kStart + timeline().now();
-    checker_.Check({order.sequence, std::hash<std::string>()(identity.instance), run, caller.above,
-                    changes_confirmed_, now + least_skew_ - drifted, now + most_skew_ + drifted});
+    checker.Check({order.sequence, std::hash<std::string>()(name()) + life(), run, caller.above,
+                   changes_confirmed_, now + least_skew_ - drifted, now + most_skew_ + drifted});
     caller.above = run.Last();
   }
   if (filled && !*filled) {
@@ -80,13 +129,14 @@ bool AgentNode::Serve(Caller& caller) {
     std::int64_t& highest = highest_.find(order.sequence)->second;
     highest = std::max(highest, caller.above);
     if (!order.text.empty()) timeline().Trace("{} issues {} {}", name(), order.sequence, order.text);
-    checker_.CheckCount(order);
-    checker_.CheckCodes(order);
+    checker.CheckCount(order);
+    checker.CheckCodes(order);
     caller.done(&order);
   } else {
     timeline().Trace("{} refuses: {}", name(), filled.error().message);
     caller.done(filled.error());
   }
+  Apply([number = caller.order](Memory& memory) { memory.orders.erase(number); });
   return true;
 }
 
@@ -98,10 +148,12 @@ void AgentNode::ServeWaiting() {
 }
 
 void AgentNode::Act() {
-  if (core_->HasLeft()) return Kill();
+  if (core().HasLeft()) return Kill();
   const Now now = ReadClocks();
-  if (const std::optional<Agent::Outgoing> outgoing = core_->Poll(now)) Send(*outgoing);
-  RingBy(core_->WakeAt(now.boot));
+  if (const auto outgoing = Apply([now](Memory& memory) { return memory.agent->Poll(now); })) Send(*outgoing);
+  while (const auto probe = Apply([now](Memory& memory) { return memory.agent->PollProbe(now); }))
+    Send(*probe);
+  RingBy(Apply([now](Memory& memory) { return memory.agent->WakeAt(now.boot); }));
 }
 
 void AgentNode::RingBy(BootTime time) {
@@ -117,19 +169,23 @@ void AgentNode::RingBy(BootTime time) {
 void AgentNode::Send(const Agent::Outgoing& outgoing) {
   if (MaybeCrash()) return;
   const std::int64_t number = ++exchanges_;
-  awaiting_reply_ = true;
+  const bool probe = outgoing.exchange.probe;
+  in_flight_[number] = {probe ? std::optional(outgoing.allocator) : std::nullopt, timeline().now()};
   changes_confirmed_ = outgoing.exchange.changes;
   After(kExchangeTimeout, [this, number] { OnReply(number, Failure{Code::kUnreachable, "timed out"}); });
 
-  AllocatorNode& allocator = *allocators_[outgoing.allocator];
-  timeline().Trace("{} sends {} exchange {}, with {} asks", name(), allocator.name(), number,
-                   outgoing.exchange.asks.size());
+  AllocatorNode& allocator = *allocators[outgoing.allocator];
+  timeline().Trace("{} sends {} {} {}, with {} asks", name(), allocator.name(), probe ? "probe" : "exchange",
+                   number, outgoing.exchange.asks.size());
   const auto respond = [this, number, life = life()](Result<ExchangeReply> reply) {
-    Carry([this, number, life, reply = std::make_shared<const Result<ExchangeReply>>(std::move(reply))] {
-      Deliver(life, [this, number, reply] { OnReply(number, *reply); });
-    });
+    Carry(
+        [this, number, life,
+         reply = std::make_shared<const Result<ExchangeReply>>(ThroughBytes(timeline(), std::move(reply)))] {
+          Deliver(life, [this, number, reply] { OnReply(number, *reply); });
+        });
   };
-  Carry([&allocator, respond, exchange = std::make_shared<const Exchange>(outgoing.exchange)] {
+  Carry([&allocator, respond,
+         exchange = std::make_shared<const Exchange>(ThroughBytes(timeline(), outgoing.exchange))] {
     if (!allocator.alive()) return respond(Failure{Code::kUnreachable, "connection refused"});
     allocator.Call([exchange](Allocator& core) { return core.Serve(*exchange); }, respond);
   });
@@ -143,7 +199,22 @@ void AgentNode::Carry(Action arrive) {
 }
 
 void AgentNode::OnReply(std::int64_t exchange, const Result<ExchangeReply>& reply) {
-  if (exchange != exchanges_ || !std::exchange(awaiting_reply_, false) || MaybeCrash()) return;
+  const auto found = in_flight_.extract(exchange);
+  if (!found || MaybeCrash()) return;
+  const Sent sent = found.mapped();
+  if (timeline().tracing) TraceReply(exchange, reply);
+  for (const Answer& answer : reply ? std::span(reply->answers) : std::span<const Answer>()) {
+    if (answer.block) leased_at_[answer.sequence] = sent.at;
+  }
+  Apply([sent, reply, now = ReadClocks()](Memory& memory) {
+    sent.probed ? memory.agent->OnProbeReply(*sent.probed, reply, now) : memory.agent->OnReply(reply, now);
+  });
+  if (const std::optional<std::string> news = core().TakeFreshStart())
+    timeline().Trace("{}: {}", name(), *news);
+  ServeWaiting();
+}
+
+void AgentNode::TraceReply(std::int64_t exchange, const Result<ExchangeReply>& reply) const {
   if (!reply || reply->stopped) {
     timeline().Trace("{}'s exchange {} fails: {}", name(), exchange,
                      reply ? reply->stopped->message : reply.error().message);
@@ -159,8 +230,6 @@ void AgentNode::OnReply(std::int64_t exchange, const Result<ExchangeReply>& repl
       }
     }
   }
-  core_->OnReply(reply, ReadClocks());
-  ServeWaiting();
 }
 
 }  // namespace idlease::sim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -14,7 +15,7 @@ class AgentNode final : public Process {
  public:
   using Done = std::function<void(const Result<const Order*>&)>;
 
-  AgentNode(Timeline& timeline, std::string name, std::vector<AllocatorNode*> allocators, Checker& checker);
+  AgentNode(Timeline& timeline, std::string name, std::vector<AllocatorNode*> nodes, Checker& checker);
 
   // Asks for IDs as one connection would, and shows them to the checker. `done` is not called if it dies.
   void Draw(std::string_view sequence, Form form, std::int64_t count, Done done);
@@ -23,19 +24,42 @@ class AgentNode final : public Process {
   void CutFromAllocators(Micros length) { cut_until_ = timeline().now() + length; }
   void SetClock(Duration skew) override;
 
+  // Starts this node with all that is in the memory of `original`, which must have been `cloneable` since it
+  // started. With a `generation_counter` it learns of that at once.
+  void StartAsCloneOf(const AgentNode& original, bool generation_counter);
+
   // It needs to be alive.
-  Agent& core() { return *core_; }
+  Agent& core() { return *memory_->agent; }
   std::int64_t exchanges() const { return exchanges_; }
+  // Whether it has, in this life, been granted a block that it asked for after `time`.
+  bool HasLeasedSince(std::string_view sequence, Micros time) const;
 
   AgentIdentity identity;  // For its next start, apart from the instance.
+  // Where its addresses lead. Their number may change only just before a start.
+  std::vector<AllocatorNode*> allocators;
+  bool cloneable = false;
   Action on_boot;
+  // Picks who checks the IDs of one life, by the cluster that they are of.
+  std::function<Checker&(const ClusterIdentity&)> checker_for;
 
  private:
+  struct Memory {
+    Random entropy;
+    std::unique_ptr<Agent> agent;
+    std::map<std::int64_t, Order> orders;
+  };
   struct Caller {
-    Order order;
+    std::int64_t order;
     Done done;
     std::int64_t above;  // All that it gets must be higher.
   };
+
+  // All that changes the memory goes through here, so that a clone can be made by doing it all again.
+  template <typename Step>
+  auto Apply(Step step) {
+    if (cloneable) steps_.emplace_back(step);
+    return step(*memory_);
+  }
 
   void Boot() override;
   void Destroy() override;
@@ -46,14 +70,24 @@ class AgentNode final : public Process {
   void Send(const Agent::Outgoing& outgoing);
   void Carry(Action arrive);
   void OnReply(std::int64_t exchange, const Result<ExchangeReply>& reply);
+  void TraceReply(std::int64_t exchange, const Result<ExchangeReply>& reply) const;
 
-  std::vector<AllocatorNode*> allocators_;
-  Checker& checker_;
-  std::unique_ptr<Agent> core_;
+  struct Sent {
+    std::optional<std::size_t> probed;
+    Micros at;
+  };
+
+  Checker& usual_checker_;
+  Checker* checker_ = nullptr;  // For this life.
+  std::unique_ptr<Memory> memory_;
+  std::vector<std::function<void(Memory&)>> steps_;
+  const AgentNode* original_ = nullptr;  // While it starts as a clone.
   std::vector<Caller> waiting_;
   std::map<std::string, std::int64_t, std::less<>> highest_;  // In this life, by sequence.
+  std::map<std::string, Micros, std::less<>> leased_at_;
+  std::int64_t orders_ = 0;
   std::int64_t exchanges_ = 0;
-  bool awaiting_reply_ = false;
+  std::map<std::int64_t, Sent> in_flight_;
   std::int64_t changes_confirmed_ = 0;
   BootTime alarm_ = kNever;
   Micros cut_until_{};

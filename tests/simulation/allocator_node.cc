@@ -1,14 +1,21 @@
 #include "tests/simulation/allocator_node.h"
 
+#include "tests/simulation/bytes.h"
+
 namespace idlease::sim {
 
 AllocatorNode::AllocatorNode(Timeline& timeline, SimStore& store, AllocatorConfig config)
     : Process(timeline, config.address), store_(store), config_(std::move(config)) {}
 
 void AllocatorNode::ReplaceDisk(Testimony disk) {
-  timeline().Trace("{} loses its disk", name());
+  timeline().Trace("{} has its disk replaced", name());
   Kill();
   disk_ = std::move(disk);
+}
+
+void AllocatorNode::CopyDiskFrom(Testimony disk, bool put_back) {
+  if (!disk.records.empty()) disk.header.BecomeCopy(timeline().random.Tag().substr(0, 8), put_back);
+  ReplaceDisk(std::move(disk));
 }
 
 Result<void> AllocatorNode::Save(const Testimony& testimony, const std::set<Key>& changed) {
@@ -21,7 +28,7 @@ Result<void> AllocatorNode::Save(const Testimony& testimony, const std::set<Key>
 }
 
 void AllocatorNode::Boot() {
-  Testimony saved = disk_;
+  Testimony saved = ThroughBytes(timeline(), disk_);
   if (saved.records.empty()) saved.header.allocator = timeline().random.Tag().substr(0, 8);
   session_ = std::make_unique<StoreSession>(store_, *this);
   core_ = std::make_unique<Allocator>(config_, *session_, *this, std::move(saved), *this,

@@ -20,9 +20,9 @@ class AllocatorNode final : public Process, public WitnessDisk {
 
   // Does what the API would: checks the token, runs the task that `make` makes of the core, and answers.
   template <typename Make, typename Done>
-  void Call(Make make, Done done) {
-    Deliver(life(), [this, make, done] {
-      if (const Result<Token> token = core_->Authenticate(kToken); !token) return done(token.error());
+  void Call(Make make, Done done, std::string_view token = kToken) {
+    Deliver(life(), [this, make, done, token] {
+      if (const Result<Token> known = core_->Authenticate(token); !known) return done(known.error());
       core_->Start(make(*core_), [this, done](auto result) {
         if (!MaybeCrash()) done(std::move(result));
       });
@@ -32,6 +32,8 @@ class AllocatorNode final : public Process, public WitnessDisk {
   const Testimony& disk() const { return disk_; }
   // These kill it too.
   void ReplaceDisk(Testimony disk);
+  // As `cp -a` would, so that it can tell.
+  void CopyDiskFrom(Testimony disk, bool put_back);
   void LoseDisk() { ReplaceDisk({}); }
 
   Result<void> Save(const Testimony& testimony, const std::set<Key>& changed) override;

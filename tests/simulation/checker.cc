@@ -6,15 +6,41 @@ void Checker::ExpectFloor(const std::string& sequence, std::int64_t floor, std::
   sequences_[sequence].floors[change] = floor;
 }
 
+void Checker::ForgetFloors() {
+  for (auto& [name, issued] : sequences_) issued.floors.clear();
+}
+
+std::vector<std::pair<std::string, std::string>> Checker::Duplicates() const {
+  std::vector<std::pair<std::string, std::string>> found;
+  for (const auto& [name, issued] : sequences_) {
+    const auto add_ends = [&, &sequence = name](const auto& ids) {
+      if (ids.empty()) return;
+      found.emplace_back(sequence, fmt::format("{}", *ids.begin()));
+      found.emplace_back(sequence, fmt::format("{}", *ids.rbegin()));
+    };
+    add_ends(issued.duplicates);
+    add_ends(issued.duplicate_codes);
+  }
+  return found;
+}
+
 void Checker::Check(const Issue& issue) {
   Issued& issued = sequences_.at(issue.sequence);
   const Run& run = issue.run;
   const auto later = issued.runs.upper_bound(run.Last());
   if (later != issued.runs.begin() && std::prev(later)->second >= run.first) {
-    Report(
-        fmt::format("P1: {} issued {} twice", issue.sequence, std::max(run.first, std::prev(later)->first)));
-  }
-  if (later != issued.runs.begin() && std::prev(later)->second == run.first - run.step) {
+    const std::int64_t duplicate = std::max(run.first, std::prev(later)->first);
+    if (!excused_.contains(issue.sequence))
+      Report(fmt::format("P1: {} issued {} twice", issue.sequence, duplicate));
+    issued.duplicates.insert(duplicate);
+    std::pair merged(run.first, run.Last());
+    while (later != issued.runs.begin() && std::prev(later)->second >= run.first) {
+      merged = {std::min(merged.first, std::prev(later)->first),
+                std::max(merged.second, std::prev(later)->second)};
+      issued.runs.erase(std::prev(later));
+    }
+    issued.runs.insert(merged);
+  } else if (later != issued.runs.begin() && std::prev(later)->second == run.first - run.step) {
     std::prev(later)->second = run.Last();
   } else {
     issued.runs.emplace_hint(later, run.first, run.Last());
@@ -45,7 +71,8 @@ void Checker::CheckBounds(Issued& issued, const Issue& issue) {
       snowflake.Excludes(first->worker)) {
     Report(fmt::format("P4: {} issued {} to {}, outside its layout", issue.sequence, run.first, run.Last()));
   } else if (issued.stampers.try_emplace(run.first - first->counter, issue.issuer).first->second !=
-             issue.issuer) {
+                 issue.issuer &&
+             !excused_.contains(issue.sequence)) {
     Report(
         fmt::format("P1: two agents stamped {} with worker ID {}", FormatTime(first->time), first->worker));
   } else if (first->time > issue.latest + 1ms || first->time < issue.earliest - snowflake.layout.tick - 1ms) {
@@ -68,7 +95,10 @@ void Checker::CheckCodes(const Order& order) {
   if (found == sequences_.end() || found->second.settings.code() == nullptr) return;
   for (std::size_t at = 0; at < order.text.size(); at += order.width, ++issued_) {
     const auto [code, is_new] = found->second.codes.insert(order.text.substr(at, order.width));
-    if (!is_new) Report(fmt::format("P1: {} issued {} twice", order.sequence, *code));
+    if (is_new) continue;
+    found->second.duplicate_codes.insert(*code);
+    if (!excused_.contains(order.sequence))
+      Report(fmt::format("P1: {} issued {} twice", order.sequence, *code));
   }
 }
 

@@ -32,6 +32,14 @@ class Checker {
   }
   void ExpectFloor(const std::string& sequence, std::int64_t floor, std::int64_t change);
 
+  // After a rollback that may have lost them.
+  void ForgetFloors();
+
+  // For where no design could prevent a duplicate. Those of these sequences are then noted, and not reported.
+  void Excuse(std::set<std::string> sequences) { excused_ = std::move(sequences); }
+  // The lowest and the highest of each sequence, as text.
+  std::vector<std::pair<std::string, std::string>> Duplicates() const;
+
   void Check(const Issue& issue);
   void CheckCount(const Order& order);
   void CheckCodes(const Order& order);
@@ -47,12 +55,15 @@ class Checker {
     std::map<std::int64_t, std::int64_t> floors;     // By the change that set each.
     std::map<std::int64_t, std::uint64_t> stampers;  // Of each tick of each worker ID.
     std::set<std::string> codes;
+    std::set<std::int64_t> duplicates;
+    std::set<std::string> duplicate_codes;
   };
 
   void CheckBounds(Issued& issued, const Issue& issue);
 
   const Timeline& timeline_;
   std::map<std::string, Issued> sequences_;
+  std::set<std::string> excused_;
   std::optional<std::string> violation_;
   std::int64_t issued_ = 0;
 };

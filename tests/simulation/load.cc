@@ -11,7 +11,7 @@ Load::Load(World& world, const std::vector<std::string>& sequences, bool steady)
         if (&caller.agent == &agent) Schedule(caller, 0us);
       }
     };
-    agent.on_boot();
+    if (agent.alive()) agent.on_boot();
   }
 }
 

@@ -12,20 +12,27 @@ enum Kinds {
   kStoreOutage,
   kPowerCut,
   kSmallStep,
+  kOldAllocator,
   kWildStep,
   kKinds
 };
 
 }  // namespace
 
-void Mischief::Start() {
+void Mischief::Start(Scope scope) {
   // Each run leaves some faults out, so that the rest get far enough to meet each other.
   const auto maybe = [&](int most) { return timeline_.Happens(450) ? timeline_.random.Between(1, most) : 0; };
   timeline_.faults = {maybe(150), maybe(300), maybe(200), maybe(15), maybe(600), maybe(50), maybe(8)};
   kinds_ = {kCrash};
-  for (int kind = 0; kind < kKinds; ++kind) {
+  for (int kind = 0; kind < (scope == Scope::kAll ? kKinds : kWildStep); ++kind) {
     if (timeline_.Happens(500)) kinds_.push_back(kind);
   }
+  Faults& faults = timeline_.faults;
+  if (scope >= Scope::kLinksOnly) {
+    faults.crash = 0;
+    kinds_ = {kStoreCut, scope == Scope::kLinksOnly ? kPartition : kStoreCut};
+  }
+  if (scope == Scope::kStoreOnly) faults.message_loss = faults.message_late = 0;
   gap_ = timeline_.Between(500ms, 4s);
   Strike(++spell_);
 }
@@ -87,11 +94,30 @@ void Mischief::Misfortune() {
       return timeline_.After(length, [this] { world_.store.SetUp(true); });
     case kSmallStep:
       return AnyProcess().SetClock(Duration(random.Between(-900, 900)));
+    case kOldAllocator:
+      return EraseNewFields();
     default:
       // Allocators err by whole days and agents by less, so that two wrong clocks never agree.
       const int sign = timeline_.Happens(500) ? 1 : -1;
       if (timeline_.Happens(300)) return allocator.SetClock(sign * random.Between(1, 400) * 24h);
       return agent.SetClock(sign * random.Between(6, 40'000) * 1s);
+  }
+}
+
+// As an allocator of 0.1.0 does to each record that it writes.
+void Mischief::EraseNewFields() {
+  timeline_.Trace("an old allocator rewrites the records");
+  for (const auto& [key, node] : world_.store.TakeSnapshot()) {
+    Record record = *node.record;
+    if (auto* cluster = std::get_if<Cluster>(&record.body)) {
+      *cluster = {cluster->receipt_key, cluster->tokens,         cluster->beat,         cluster->members,
+                  cluster->changes,     cluster->recent_changes, cluster->workers_from, cluster->events};
+    } else if (auto* sequence = std::get_if<Sequence>(&record.body)) {
+      sequence->workers_from.reset();
+    } else {
+      continue;
+    }
+    world_.store.Put(key, Share(std::move(record)));
   }
 }
 

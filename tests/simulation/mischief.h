@@ -9,16 +9,25 @@ class Mischief {
  public:
   explicit Mischief(World& world) : world_(world), timeline_(world.timeline) {}
 
+  enum class Scope {
+    kAll,
+    kSteadyClocks,  // No clock is wildly wrong.
+    kLinksOnly,     // Nothing dies or stands still, and every clock is right.
+    kStoreOnly,     // Every agent reaches the allocators, too.
+  };
+
   // Picks a new mix of faults, and keeps them coming until Stop.
-  void Start();
+  void Start(Scope scope = Scope::kAll);
   // Ends every fault, and starts whatever is down.
   void Stop();
+  // Kills it, and starts it again after a while.
+  void Bounce(Process& process);
 
  private:
   void Strike(std::uint64_t spell);
   void Misfortune();
+  void EraseNewFields();
   Process& AnyProcess();
-  void Bounce(Process& process);
 
   World& world_;
   Timeline& timeline_;

@@ -56,4 +56,4 @@ plant(no_wait_for_witnesses allocator/core/guard.cc "co_await AwaitVouching(conn
 plant(freeze_on_a_stale_read allocator/core/records.cc
   "const Written written = co_await store_.Write(key, record, version);"
   "const Written written{WriteOutcome::kApplied, version};")
-plant(recovery_forgets_workers allocator/core/recovery_plan.cc "HoldBackWorkers();" ";")
+plant(recovery_forgets_workers allocator/core/recovery_plan.cc "sequence->workers_from = until;" "sequence->workers_from = WallTime();")

@@ -1,5 +1,7 @@
 #include "tests/simulation/sim_store.h"
 
+#include "tests/simulation/bytes.h"
+
 namespace idlease::sim {
 namespace {
 
@@ -34,8 +36,8 @@ void SimStore::Restore(const Snapshot& snapshot) {
 
 void SimStore::Put(const Key& key, RecordPtr record) {
   const Node* old = Find(key, transactions_);
-  const Node node{++transactions_, std::move(record), old ? old->creation : transactions_,
-                  old ? old->number + 1 : 0};
+  const Node node{++transactions_, ThroughBytes(timeline_, key, std::move(record)),
+                  old ? old->creation : transactions_, old ? old->number + 1 : 0};
   if (!node.record) timeline_.Trace("the store removes {}", key);
   if (node.record) {
     const Progress progress = node.record->progress();
@@ -119,7 +121,7 @@ Task<T> StoreSession::Call(bool lose_reply, Serve serve) {
   timeline_.After(
       delay, [=, this, &store = store_, &process = process_, life = life_, link = link_, run = store_.runs_] {
         if (store.runs_ != run) return;
-        T value = serve(store, link->seen);
+        Result<T> value = serve(store, link->seen);
         if (process.life() != life || !link->open) return;
         if (lose_reply) return Cut(0us);
         Notify([this, call, reply, value = std::move(value)]() mutable {
@@ -148,17 +150,20 @@ Task<std::optional<Stored>> StoreSession::Read(Key key) {
 Task<Written> StoreSession::Write(Key key, RecordPtr record, std::optional<Version> expected) {
   const bool lose_reply = store_.lose_reply_to_ == key;
   if (lose_reply) store_.lose_reply_to_.clear();
-  return Call<Written>(lose_reply, [=, connection = connection_](SimStore& store, std::int64_t& seen) {
-    const SimStore::Node* node = store.Find(key, seen = store.transactions_);
-    const bool matches = expected
-                             ? node != nullptr && expected->connection == connection &&
-                                   expected->creation == node->creation && expected->number == node->number
-                             : node == nullptr;
-    if (!matches) return Written();
-    store.Put(key, record);
-    node = store.Find(key, seen = store.transactions_);
-    return Written{WriteOutcome::kApplied, {connection, node->creation, node->number}};
-  });
+  return Call<Written>(
+      lose_reply, [=, connection = connection_](SimStore& store, std::int64_t& seen) -> Result<Written> {
+        const SimStore::Node* node = store.Find(key, seen = store.transactions_);
+        const bool matches = expected ? node != nullptr && expected->connection == connection &&
+                                            expected->number == node->number
+                                      : node == nullptr;
+        if (!matches) return Written();
+        store.Put(key, record);
+        node = store.Find(key, seen = store.transactions_);
+        // ZooKeeper compares the number alone, and shows only afterwards that the record was another.
+        if (expected && expected->creation != node->creation)
+          return Fail(Code::kUnavailable, "{} was deleted and created again during a write", key);
+        return Written{WriteOutcome::kApplied, {connection, node->creation, node->number}};
+      });
 }
 
 Task<std::vector<std::string>> StoreSession::List(std::string_view directory) {

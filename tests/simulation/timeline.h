@@ -50,6 +50,7 @@ class Timeline {
   Random random;
   Faults faults;
   bool tracing = false;
+  bool real_bytes = false;  // Records and messages go through their formats, which takes far longer.
 
  private:
   struct Event {

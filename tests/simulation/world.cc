@@ -1,21 +1,32 @@
 #include "tests/simulation/world.h"
 
 #include "common/core/crypto.h"
+#include "tests/simulation/bytes.h"
 
 namespace idlease::sim {
 
+void Site::Found(Timeline& timeline, bool new_secrets) {
+  const Cluster cluster{.receipt_key = timeline.random.Tag(),
+                        .tokens = {{{"admin", Role::kAdmin}, Sha256(token)}},
+                        .founded_at = kStart + std::chrono::floor<Duration>(timeline.now()),
+                        .new_secrets = new_secrets};
+  store.Put(kClusterKey, Share({.cluster = timeline.random.Tag().substr(0, 8), .body = cluster}));
+}
+
+AllocatorNode& Site::AddAllocator(Timeline& timeline, AllocatorConfig config, std::string name) {
+  config.address = std::move(name);
+  AllocatorNode& node = allocators.emplace_back(timeline, store, std::move(config));
+  node.Start();
+  return node;
+}
+
 World::World(std::uint64_t seed, const WorldSetup& setup) : timeline(seed) {
   timeline.tracing = setup.tracing;
-  store.Put(kClusterKey,
-            Share({.cluster = timeline.random.Tag().substr(0, 8),
-                   .body = Cluster{timeline.random.Tag(), {{{"admin", Role::kAdmin}, Sha256(kToken)}}}}));
+  timeline.real_bytes = setup.real_bytes;
+  site.Found(timeline, true);
   std::vector<AllocatorNode*> nodes;
-  for (std::size_t i = 0; i < setup.allocators; ++i) {
-    AllocatorConfig config = setup.config;
-    config.address = fmt::format("allocator{}", i);
-    nodes.push_back(&allocators.emplace_back(timeline, store, config));
-    nodes.back()->Start();
-  }
+  while (nodes.size() < setup.allocators)
+    nodes.push_back(&site.AddAllocator(timeline, setup.config, fmt::format("allocator{}", nodes.size())));
   for (std::size_t i = 0; i < setup.agents; ++i)
     agents.emplace_back(timeline, fmt::format("agent{}", i), nodes, checker).Start();
   AwaitServing();
@@ -63,18 +74,19 @@ Result<std::vector<std::string>> World::DrawText(std::size_t agent, std::string_
   });
 }
 
-Result<RecoveryPlan> World::Recover(const Margins& margins, std::size_t allocator) {
+Result<RecoveryPlan> World::Recover(Site& at, const Margins& margins, std::size_t allocator) {
   const auto witnesses = std::make_shared<std::vector<Testimony>>();
-  for (AllocatorNode& node : allocators) {
+  for (AllocatorNode& node : at.allocators) {
     node.Call([](Allocator& core) { return core.recovery().Testify(); },
-              [witnesses](Result<Testimony> witness) {
-                if (witness) witnesses->push_back(*witness);
-              });
+              [this, witnesses](Result<Testimony> witness) {
+                if (witness) witnesses->push_back(ThroughBytes(timeline, *witness));
+              },
+              at.token);
   }
   RunFor(50ms);
   const idlease::Recover request{
       .margins = margins, .time = kStart + std::chrono::floor<Duration>(timeline.now()), .apply = true};
-  return Ask(allocator, [request, witnesses = *witnesses](Allocator& core) {
+  return Ask(at, allocator, [request, witnesses = *witnesses](Allocator& core) {
     return core.recovery().Run(request, witnesses, "admin");
   });
 }

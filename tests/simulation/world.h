@@ -12,6 +12,21 @@ struct WorldSetup {
   std::size_t agents = 1;
   AllocatorConfig config{.version = "sim", .store_kind = "simulated"};
   bool tracing = false;
+  bool real_bytes = false;
+};
+
+// A store and its allocators.
+struct Site {
+  Site(Timeline& time, std::string_view secret) : store(time), token(secret) {}
+
+  // Does what `init` would, to an empty store.
+  void Found(Timeline& timeline, bool new_secrets);
+  // Adds one, and starts it.
+  AllocatorNode& AddAllocator(Timeline& timeline, AllocatorConfig config, std::string name);
+
+  SimStore store;
+  std::deque<AllocatorNode> allocators;
+  std::string_view token;
 };
 
 // A whole cluster on one thread, newly founded and started. The same seed and calls give the same history.
@@ -29,10 +44,16 @@ class World {
   // Calls an allocator, and runs the world until it answers.
   template <typename Make>
   auto Ask(std::size_t allocator, Make make) {
+    return Ask(site, allocator, make);
+  }
+  template <typename Make>
+  auto Ask(Site& at, std::size_t allocator, Make make) {
     using Outcome = decltype(Attempt(make(allocators[0].core())).await_resume());
     const auto outcome = std::make_shared<std::optional<Outcome>>();
-    allocators[allocator].Call(make, [outcome](Outcome result) { *outcome = std::move(result); });
-    RunUntil([&] { return outcome->has_value(); }, 1min);
+    AllocatorNode& node = at.allocators[allocator];
+    node.Call(make, [outcome](Outcome result) { *outcome = std::move(result); }, at.token);
+    RunUntil([&, life = node.life()] { return outcome->has_value() || node.life() != life || !node.alive(); },
+             1min);
     return outcome->value_or(Failure{Code::kUnreachable, "the allocator did not answer"});
   }
 
@@ -43,13 +64,17 @@ class World {
                                          Form form = Form::kList);
   Result<std::vector<std::string>> DrawText(std::size_t agent, std::string_view name, std::int64_t count);
   // With the witnesses of all the allocators that answer.
-  Result<RecoveryPlan> Recover(const Margins& margins = {}, std::size_t allocator = 0);
+  Result<RecoveryPlan> Recover(const Margins& margins = {}, std::size_t allocator = 0) {
+    return Recover(site, margins, allocator);
+  }
+  Result<RecoveryPlan> Recover(Site& at, const Margins& margins, std::size_t allocator);
   bool AwaitServing();
 
   Timeline timeline;
   Checker checker{timeline};
-  SimStore store{timeline};
-  std::deque<AllocatorNode> allocators;
+  Site site{timeline, kToken};
+  SimStore& store = site.store;
+  std::deque<AllocatorNode>& allocators = site.allocators;
   std::deque<AgentNode> agents;
 
  private:

@@ -86,7 +86,7 @@ Deployment::Daemon& Deployment::AddAllocator() {
   return daemon;
 }
 
-void Deployment::AddAgent() {
+Deployment::Daemon& Deployment::AddAgent(const Words& options) {
   const std::string name = fmt::format("agent{}", agents.size());
   Daemon& daemon = agents.emplace_back(home.path(), name);
   Words& command = daemon.process.command;
@@ -94,10 +94,11 @@ void Deployment::AddAgent() {
       Launcher(daemon) +
       Words{ProgramPath("idlease-agent"), "--name", name, "--socket-dir", daemon.directory, "--token-file",
             Secret("agent.token")} +
-      shape_.agent_options;
+      shape_.agent_options + options;
   for (const Daemon& allocator : allocators)
     command = command + Words{"--allocator", "http://" + Route(daemon, allocator.port)};
   daemon.process.Start();
+  return daemon;
 }
 
 std::string Deployment::Route(Daemon& daemon, int port) const {
@@ -111,6 +112,7 @@ Words Deployment::Launcher(const Daemon& daemon) const {
           "LD_PRELOAD=" + FaketimeLibraries(),
           "FAKETIME_TIMESTAMP_FILE=" + daemon.directory.string() + ".clock",
           "FAKETIME_NO_CACHE=1",
+          "NO_FAKE_STAT=1",
           "FAKETIME_DONT_FAKE_MONOTONIC=1",
           "ASAN_OPTIONS=verify_asan_link_order=0"};
 }

@@ -41,6 +41,7 @@ class Deployment {
   ~Deployment();
 
   Daemon& AddAllocator();
+  Daemon& AddAgent(const Words& options = {});
   void AwaitReady();
   bool IsReady(std::size_t allocator);
 
@@ -67,7 +68,6 @@ class Deployment {
   std::deque<Daemon> agents;
 
  private:
-  void AddAgent();
   // The address at which `daemon` reaches `port`.
   std::string Route(Daemon& daemon, int port) const;
   Words Launcher(const Daemon& daemon) const;

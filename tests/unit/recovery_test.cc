@@ -64,7 +64,7 @@ TEST_F(Setback, AnAgentsReceiptFreezesAStoreThatNoAllocatorCanFault) {
   world.RunFor(4s);
   EXPECT_EQ(Assess().store.state, StoreState::kFrozen);
   EXPECT_TRUE(Fails(world.Recover(), Code::kRefused, "--margin"));
-  EXPECT_EQ(Must(world.Recover({.margin = 10})).counters.at(0).recovered, 3'000'010);
+  EXPECT_EQ(Must(world.Recover({.margin = 10, .hold_workers = 1h})).counters.at(0).recovered, 3'000'010);
 }
 
 TEST_F(Setback, AnUnsignedClaimFreezesNothing) {
@@ -93,8 +93,8 @@ TEST_F(Setback, WithNoWitnessLeftItTakesAMarginAndHoldsBackWorkerIds) {
   world.allocators[0].SetClock(24h);
   EXPECT_TRUE(Fails(world.Recover({.margin = 1}), Code::kClockSkew, "ahead of yours"));
   world.allocators[0].SetClock(0s);
-  const WallTime resumes =
-      Must(world.Recover({.floors = {{"orders", 7'000'000}}})).snowflake_resumes_at.value_or(kStart);
+  const WallTime resumes = Must(world.Recover({.floors = {{"orders", 7'000'000}}, .hold_workers = 1h}))
+                               .snowflake_resumes_at.value_or(kStart);
   EXPECT_GE(resumes, TrueTime() + 2 * kDefaultReserve);
   world.RunFor(3s);
   EXPECT_EQ(Next("orders"), 7'000'000);
@@ -113,12 +113,12 @@ TEST_F(Setback, AMarginOutlivesASecondRestoreRightAfterTheRecovery) {
   world.store.Restore(snapshot);
   world.allocators[0].Start();
   world.RunFor(6s);
-  Must(world.Recover({.margin = 9'000'000}));
+  Must(world.Recover({.margin = 9'000'000, .hold_workers = 0s}));
   EXPECT_EQ(world.allocators[0].disk().records.at(kOrders)->progress().bound, 9'000'000);
   world.store.Restore(snapshot);
   Restart(world.allocators[0]);
   world.RunFor(1s);
-  Must(world.Recover({.margin = 0}));
+  Must(world.Recover({.margin = 0, .hold_workers = 0s}));
   EXPECT_GT(LeaseBlocks(world, 1), last);
 }
 
@@ -137,7 +137,7 @@ TEST_F(Setback, AnAgentObeysAgainAfterRecoveriesThatWereThemselvesLost) {
   world.store.Restore(snapshot);
   world.allocators[0].Start();
   world.RunFor(6s);
-  const RecoveryPlan plan = Must(world.Recover({.margin = 1}));
+  const RecoveryPlan plan = Must(world.Recover({.margin = 1, .hold_workers = 1h}));
   world.RunFor(plan.snowflake_resumes_at.value_or(kStart) - TrueTime() + 5s);
   Next("events");
 }
@@ -165,7 +165,7 @@ TEST_F(Setback, AWitnessThatReturnsFreezesAgainIfTheMarginWasTooSmall) {
   world.store.Restore(snapshot);
   world.allocators[0].Start();
   world.RunFor(1s);
-  Must(world.Recover({.margin = 5}));
+  Must(world.Recover({.margin = 5, .hold_workers = 0s}));
   world.allocators[1].Start();
   world.RunFor(3s);
   EXPECT_EQ(Assess().store.state, StoreState::kFrozen);
@@ -217,7 +217,7 @@ TEST_F(Setback, AnOldFinalBackupNeedsAMarginSinceItMayHaveBeenUsed) {
   for (const Duration age : {Duration(1min), Duration(2h)}) {
     World target(2);
     target.RunFor(age);
-    Must(target.Ask(0, [&](Allocator& core) { return core.backups().Load(backup, true, "admin"); }));
+    Must(target.Ask(0, [&](Allocator& core) { return core.backups().Load(backup, {}, true, "admin"); }));
     EXPECT_FALSE(target.allocators[0].core().Ready());
     EXPECT_TRUE(target.allocators[0].disk().records.contains(kOrders));
     EXPECT_TRUE(target.store.Peek(kOrders)->freeze);

@@ -1,0 +1,29 @@
+#include "tests/simulation/bytes.h"
+
+#include "allocator/core/record_format.h"
+#include "common/core/json.h"
+
+namespace idlease::sim {
+
+RecordPtr ThroughBytes(const Timeline& timeline, const Key& key, RecordPtr record) {
+  return timeline.real_bytes && record ? *DecodeRecord(key, *EncodeRecord(key, *record)) : std::move(record);
+}
+
+Exchange ThroughBytes(const Timeline& timeline, Exchange exchange) {
+  return timeline.real_bytes ? *FromJson<Exchange>(ToJson(exchange)) : std::move(exchange);
+}
+
+Result<ExchangeReply> ThroughBytes(const Timeline& timeline, Result<ExchangeReply> reply) {
+  if (!timeline.real_bytes || !reply) return reply;
+  return *FromJson<ExchangeReply>(ToJson(*reply));
+}
+
+Backup ThroughBytes(const Timeline& timeline, Backup backup) {
+  return timeline.real_bytes ? *DecodeArchive<BackupHeader>(EncodeArchive(backup)) : std::move(backup);
+}
+
+Testimony ThroughBytes(const Timeline& timeline, Testimony testimony) {
+  return timeline.real_bytes ? *DecodeArchive<WitnessHeader>(EncodeArchive(testimony)) : std::move(testimony);
+}
+
+}  // namespace idlease::sim

@@ -1,0 +1,16 @@
+// What is left of a record, a message or a backup once it has been written and read again.
+#pragma once
+
+#include "allocator/core/archive.h"
+#include "tests/simulation/timeline.h"
+
+namespace idlease::sim {
+
+// Each aborts if the bytes cannot be read, and does nothing unless the timeline has `real_bytes`.
+RecordPtr ThroughBytes(const Timeline& timeline, const Key& key, RecordPtr record);
+Exchange ThroughBytes(const Timeline& timeline, Exchange exchange);
+Result<ExchangeReply> ThroughBytes(const Timeline& timeline, Result<ExchangeReply> reply);
+Backup ThroughBytes(const Timeline& timeline, Backup backup);
+Testimony ThroughBytes(const Timeline& timeline, Testimony testimony);
+
+}  // namespace idlease::sim

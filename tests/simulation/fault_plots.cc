@@ -1,0 +1,118 @@
+#include "tests/simulation/plots.h"
+
+namespace idlease::sim {
+namespace {
+
+// Sets the store back, and perhaps some disks too. Returns whether every allocator that is left will object.
+bool SetBack(Stage& stage, const SimStore::Snapshot& snapshot, bool lose_witnesses, bool& lost_disks) {
+  World& world = stage.world;
+  stage.person.ForgetChanges();
+  const int kind = lose_witnesses ? 2 : stage.random.Between(0, 9);
+  if (kind < 2) {
+    // Without a witness nothing could bring a deleted sequence back.
+    if (lost_disks) return false;
+    std::vector<std::string> keys{kClusterKey};
+    for (const auto& [key, node] : world.store.TakeSnapshot()) {
+      if (Holds<Sequence>(key) || Holds<Worker>(key)) keys.push_back(key);
+    }
+    kind == 0 ? world.store.Restore({}) : world.store.Put(keys[stage.random.Index(keys.size())], nullptr);
+    return true;
+  }
+  const Record& cluster = *snapshot.at(kClusterKey).record;
+  const auto objects = [&](const AllocatorNode& node) {
+    const auto copy = node.disk().records.find(kClusterKey);
+    return copy != node.disk().records.end() && copy->second->As<Cluster>().beat > cluster.As<Cluster>().beat;
+  };
+  // Disks may be lost, as long as no allocator is left that stopped just at the snapshot, or one objects.
+  const bool lose_all = kind == 2 || (lost_disks && std::ranges::none_of(world.allocators, objects));
+  const bool lose_some = kind == 3 && objects(world.allocators[0]);
+  const bool all_object = lose_all || std::ranges::all_of(world.allocators, objects);
+  for (AllocatorNode& node : world.allocators) {
+    const bool loses = lose_all || (lose_some && &node != &world.allocators[0]);
+    if (loses) node.LoseDisk();
+    if (stage.timeline.Happens(300)) stage.mischief.Bounce(node);
+    if (loses) node.Start();
+    lost_disks |= loses;
+  }
+  for (AgentNode& agent : world.agents) {
+    if (stage.timeline.Happens(400)) stage.mischief.Bounce(agent);
+  }
+  world.store.Restore(snapshot);
+  return all_object;
+}
+
+// P6.
+void PlaySetbacks(Stage& stage, bool lose_witnesses) {
+  World& world = stage.world;
+  Timeline& timeline = stage.timeline;
+  Operator& person = stage.person;
+  world.RunFor(kBeatInterval);  // Every allocator has heard of the sequences.
+  stage.mischief.Start();
+  person.Potter(timeline.Between(0s, 4s));
+  const SimStore::Snapshot snapshot = world.store.TakeSnapshot();
+  person.TakeBackup();
+  person.Potter(timeline.Between(0s, 6s));
+  if (lose_witnesses) {
+    // A grant that no witness is left for matters only if it outlasts the recovery, so make it long.
+    stage.mischief.Stop();
+    person.SetReserve(kSnowflake, 10s);
+    world.RunFor(7s);
+  }
+
+  bool lost_disks = false;
+  for (int setbacks = timeline.Happens(150) ? 2 : 1; setbacks > 0; --setbacks) {
+    const bool all_object = SetBack(stage, snapshot, lose_witnesses, lost_disks);
+    // Otherwise one may serve alone, unless a witness is back within kWitnessWait of the store.
+    if (!all_object) stage.mischief.Stop();
+    for (AgentNode& agent : world.agents) {
+      if (timeline.Happens(300)) agent.CutFromAllocators(10s);  // Its receipts cannot help.
+    }
+    world.RunFor(timeline.Between(1s, 2s) + (lose_witnesses ? kWitnessWait : 0s));
+    stage.mischief.Start();
+    if (person.backup() && timeline.Happens(200)) std::ignore = person.Restore(world.site, std::nullopt);
+    for (int tries = stage.random.Between(0, 3); tries > 0; --tries) {
+      person.Recover();
+      person.Potter(timeline.Between(0s, 4s));
+    }
+  }
+  stage.ExpectService(true);
+}
+
+}  // namespace
+
+// P5.
+void RideOutAnOutage(Stage& stage) {
+  World& world = stage.world;
+  Timeline& timeline = stage.timeline;
+  const Duration reserve = stage.person.longest_reserve();
+  world.RunUntil([&] { return stage.load->AllServedSince(0us); }, 10s);
+  world.RunFor(reserve / 2 + timeline.Between(0s, timeline.Happens(500) ? 0s : reserve));
+  world.store.SetUp(false);
+  for (AllocatorNode& allocator : world.allocators) allocator.Kill();
+  world.RunFor(reserve);
+  for (const Load::Caller& caller : stage.load->callers()) {
+    if (caller.refused_at >= 0us || timeline.now() - caller.served_at > caller.pace + 10ms)
+      stage.checker.Report(
+          fmt::format("P5: {} ran out of {} within the reserve", caller.agent.name(), caller.sequence));
+  }
+  world.RunFor(reserve + 2 * kCallerDeadline + 1s);
+  for (const Load::Caller& caller : stage.load->callers()) {
+    if (caller.sequence == kSnowflake && (caller.refused_at < caller.served_at || caller.last_wait > 0us))
+      stage.checker.Report(
+          fmt::format("P5: {} does not refuse quickly past the reserve", caller.agent.name()));
+  }
+  stage.ExpectService(false);
+}
+
+void StayHealthy(Stage& stage) {
+  stage.mischief.Start();
+  stage.person.Potter(stage.timeline.Between(3s, 18s));
+  stage.ExpectService(false);
+  stage.ExpectNeverFrozen();
+}
+
+void SufferASetback(Stage& stage) { PlaySetbacks(stage, false); }
+
+void LoseEveryWitness(Stage& stage) { PlaySetbacks(stage, true); }
+
+}  // namespace idlease::sim
