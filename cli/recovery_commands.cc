@@ -121,6 +121,10 @@ std::string SuspectsText(const RecoveryPlan& plan) {
   return text.empty() ? "" : "Check your data for duplicates:\n" + text;
 }
 
+constexpr const char* kWhatIsLost =
+    "Sequences and settings will be as the newest copy has them. Any later ones are lost.\n"
+    "This cluster takes the original's place. If the original still serves, make a copy with `restore --as-copy` instead.\n";
+
 std::string PlanText(const RecoveryPlan& plan) {
   std::vector<std::string> steps;
   steps.reserve(plan.holds.size());
@@ -139,9 +143,7 @@ std::string PlanText(const RecoveryPlan& plan) {
   }
   return Section("Evidence", plan.evidence) + Section("In doubt", plan.doubts) + SuspectsText(plan) +
          Section("Plan", steps) +
-         (plan.doubts.empty()
-              ? ""
-              : "Sequences and settings will be as the newest copy has them. Any later ones are lost.\n");
+         (plan.doubts.empty() ? "" : kWhatIsLost);
 }
 
 // One margin serves sequences of every size, so it may end a small one only if that is asked for by name.

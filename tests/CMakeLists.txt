@@ -43,6 +43,10 @@ add_test(NAME System.TheDeploymentGuideWorksAcrossHosts COMMAND ${CMAKE_CURRENT_
 add_test(NAME System.TheManifestsAreValidAndTheirCommandsRun COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/system/kubernetes.sh ${PROJECT_BINARY_DIR}/bin)
 set_tests_properties(System.TheDeploymentGuideWorksAcrossHosts System.TheManifestsAreValidAndTheirCommandsRun PROPERTIES TIMEOUT ${test_timeout})
 
+# scripts/test-upgrade runs these, once it has built the last release.
+add_executable(upgrade_tests upgrade/upgrade_test.cc)
+target_link_libraries(upgrade_tests PRIVATE test_support allocator_shell GTest::gtest_main)
+
 idlease_program(soak soak test_support)
 idlease_library(bench_parts bench test_support agent_shell idlease::client ${ZOOKEEPER_LIBRARY})
 idlease_program(bench bench bench_parts)

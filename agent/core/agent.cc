@@ -8,6 +8,9 @@
 namespace idlease {
 namespace {
 
+// For an allocator to open, and for the agent to get its lease, once the allocator has listened long enough.
+constexpr Duration kOpeningGrace = 1s;
+
 // For all that one more supply may ask.
 bool HasRoom(const std::vector<Ask>& asks) { return asks.size() + kMaxWorkersPerAgent < kMaxAsks; }
 
@@ -64,6 +67,9 @@ Result<bool> Agent::FillUnknown(Order& order, Now now) {
 Result<bool> Agent::Wait(Order& order, const Backoff& backoff, BootTime now) const {
   order.short_since = std::min(order.short_since, now);
   order.retry_at = std::min({order.short_since, backoff.since(), link_.since()}) + kCallerDeadline;
+  // But an allocator's restart must not show as an error.
+  order.retry_at =
+      std::max(order.retry_at, std::min(opens_at_, order.short_since + kAgentWait) + kOpeningGrace);
   if (now < order.retry_at) return false;
   return Explain(order.sequence, backoff);
 }
@@ -102,7 +108,11 @@ BootTime Agent::ExchangeAt(BootTime now) {
   if (in_flight_ || stage_ == Stage::kLeft) return kNever;
   if (stage_ == Stage::kLeaving) return now;
   const BootTime asks_at = directory_.HasLookups() ? now : agenda_.empty() ? kNever : agenda_.begin()->first;
-  return std::max(link_.retry_at(), std::min(report_at_, std::max(asks_at, cluster_.LeaseAt())));
+  // Callers may be waiting for an allocator that is about to open.
+  const BootTime retry_at = now < opens_at_ + kOpeningGrace
+                                ? std::min(link_.retry_at(), std::max(opens_at_, tried_at_ + kMinBackoff))
+                                : link_.retry_at();
+  return std::max(retry_at, std::min(report_at_, std::max(asks_at, cluster_.LeaseAt())));
 }
 
 std::optional<Agent::Outgoing> Agent::Poll(Now now) {
@@ -230,6 +240,7 @@ void Agent::OnReply(const Result<ExchangeReply>& reply, Now now) {
   if (sent.instance != identity().instance) return;  // A clone may have had the same reply.
   if (!reply) return TakeFailure(reply.error(), sent, now.boot);
   if (!trusted) return TakeFailure(trusted.error(), sent, now.boot);
+  if (reply->opens_in) opens_at_ = now.boot + std::min(*reply->opens_in, kAgentWait);
   if (reply->stopped) return TakeFailure(*reply->stopped, sent, now.boot);
 
   link_.Clear();
@@ -256,6 +267,7 @@ void Agent::OnReply(const Result<ExchangeReply>& reply, Now now) {
 
 void Agent::TakeFailure(const Failure& failure, const InFlight& sent, BootTime now) {
   NoteFailure(link_, failure, sent.sent_at, now);
+  tried_at_ = now;
   allocator_ = (allocator_ + 1) % config_.allocators.size();
   report_at_ = now;  // So that the end of the outage is noticed, even with nothing to ask.
   // Every allocator has had its turn, and the worker IDs will expire anyway.

@@ -165,6 +165,8 @@ class Agent {
   std::optional<CloneReport> clone_report_;  // Until an allocator has stored it.
   BootTime checkpoint_at_;
   std::optional<std::string> fresh_start_;
+  BootTime opens_at_;  // When an allocator that has just started will lease.
+  BootTime tried_at_;  // When the last exchange failed.
   bool has_connected_ = false;
   BootTime report_at_;
   std::int64_t changes_ = 0;

@@ -49,6 +49,8 @@ Task<ExchangeReply> Allocator::Serve(Exchange exchange, TokenInfo token) {
     const Result<void> noted = co_await Attempt(clones_.Note(*exchange.clone, token));
     reply.clone_noted = static_cast<bool>(noted);
   }
+  const auto left = std::chrono::ceil<Duration>(context_.listening_until - context_.Clocks().boot);
+  if (reply.stopped && context_.gate.state() == StoreState::kWaiting && left > 0ms) reply.opens_in = left;
   reply.cluster = Identity();
   reply.last_heard = last_heard;
   reply.cloned = clones_.IsCloned(instance);

@@ -48,19 +48,30 @@ Task<> Audit::Settle() {
 
 Task<> Audit::CheckForLostRecords() {
   const std::int64_t epoch = context_.KnownCluster()->epoch;
-  const auto& claims = context_.witness.testimony().header.claims;
-  const auto lost = std::ranges::find_if(claims, [&](const auto& claim) {
-    return claim.second.epoch >= epoch && !context_.witness.Find(claim.first) &&
-           context_.records.alarms().contains(claim.first);
-  });
-  if (lost == claims.end() || context_.gate.state() == StoreState::kFrozen) co_return;
-  const Key key = lost->first;
+  std::vector<Key> unseen;
+  for (const auto& [key, claim] : context_.witness.testimony().header.claims) {
+    if (claim.epoch >= epoch && !context_.witness.Find(key) && context_.records.alarms().contains(key))
+      unseen.push_back(key);
+  }
+  for (const Key& key : unseen) {
+    const Result<void> checked = co_await Attempt(FreezeIfNeverStored(key, epoch));
+    if (!checked.Is(Code::kDamaged)) co_await checked;
+  }
+}
 
+// A record that the store still lists or has a name tag for was only deleted, which harms no other.
+Task<> Audit::FreezeIfNeverStored(const Key& key, std::int64_t epoch) {
+  if (context_.gate.state() == StoreState::kFrozen) co_return;
   const Connection connection = co_await context_.store.CurrentConnection();
   co_await ProveFresh(context_.store);
   const std::optional<Stored> stored = co_await context_.store.Read(key);
+  const Key trace_key =
+      Holds<Worker>(key) ? KeyOf<Sequence>(SequenceOf(key)) : KeyOf<NameTag>(SequenceOf(key));
+  const RecordPtr trace = co_await ReadRecord(context_.store, trace_key);
+  const bool was_stored =
+      trace && (!Holds<Worker>(key) || trace->As<Sequence>().FindListing(SlotOf(key)) != nullptr);
   const Connection still = co_await context_.store.CurrentConnection();
-  if (stored || still != connection) co_return;
+  if (stored || was_stored || still != connection) co_return;
   const Freeze freeze{epoch, context_.Clocks().wall,
                       fmt::format("the store went back: an agent has a lease from {}, which it lacks", key)};
   co_await MarkFrozen(context_.store, kClusterKey, freeze);

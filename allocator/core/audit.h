@@ -26,6 +26,7 @@ class Audit {
  private:
   void CompareRevision(const Receipt& receipt);
   Task<> ReadClaimed(Key key);
+  Task<> FreezeIfNeverStored(const Key& key, std::int64_t epoch);
 
   // A store that went back can catch up with a receipt's revision. Its ledger still shows another holder.
   void CompareLease(const Receipt& receipt);

@@ -69,6 +69,10 @@ std::vector<Problem> OwnProblems(const Context& context, const OtherClusters& ot
   for (const auto& [key, alarm] : context.records.alarms()) {
     problems.push_back({"record_" + NameOf(alarm.code), key, alarm.message});
   }
+  context.witness.ForEachSequence(
+      [&, now = context.Clocks().wall](const std::string& name, const Sequence& sequence) {
+        AssessUniqueness(name, sequence, now, problems);
+      });
   return problems;
 }
 
@@ -93,8 +97,7 @@ Task<Status> AssessCluster(Context& context, Fleet& fleet, Gauge& gauge, const O
     if (agent.filter_alarm) status.problems.push_back({"no_filter", agent.name, *agent.filter_alarm});
     if (agent.cluster_alarm) status.problems.push_back({"mixed_clusters", agent.name, *agent.cluster_alarm});
   }
-  context.witness.ForEachSequence([&](const std::string& name, const Sequence& sequence) {
-    AssessUniqueness(name, sequence, context.Clocks().wall, status.problems);
+  context.witness.ForEachSequence([&](const std::string&, const Sequence& sequence) {
     const SequenceState state = sequence.terms.state;
     SequenceCounts& counts = status.sequences;
     ++(state == SequenceState::kActive   ? counts.active

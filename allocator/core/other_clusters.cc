@@ -57,9 +57,8 @@ Result<void> OtherClusters::Admit(const Exchange& exchange, const ClusterIdentit
 }
 
 bool OtherClusters::IsOlder(const Exchange& exchange, const ClusterIdentity& own) const {
-  if (!own.founded_at) return false;
-  if (!exchange.cluster) return context_.Clocks().wall - *own.founded_at < kYoungCluster;
-  return exchange.cluster->founded_at < own.founded_at;
+  if (!own.founded_at || context_.Clocks().wall - *own.founded_at >= kYoungCluster) return false;
+  return !exchange.cluster || exchange.cluster->founded_at < own.founded_at;
 }
 
 // A restore may since have made this cluster the very one that those agents serve.

@@ -7,8 +7,8 @@
 namespace idlease {
 
 // Deals with the agents of other clusters, which get this far if they were given the same tokens. None is
-// served. If its cluster is the older one, this one was probably created in its place by mistake, and must
-// not issue the same IDs again.
+// served. If its cluster is older and this one is new, this one was probably created in its place by mistake,
+// and must not issue the same IDs again.
 class OtherClusters {
  public:
   OtherClusters(Context& context, Catalog& catalog) : context_(context), catalog_(catalog) {}

@@ -328,6 +328,7 @@ async function lookUp(sequence, id) {
   const rows = [
     ["ID", make("span", "id", id)],
     ["Verdict", whois && badge(lease ? "ok" : "warning", words(whois.verdict))],
+    ["Warning", whois?.suspect?.message],
     ["Agent", lease && `${lease.agent} on ${lease.host}`],
     ["Granted", lease && moment(lease.granted_at)],
     ["Lease", lease?.first && make("span", "id", extent(lease))],

@@ -10,7 +10,11 @@ std::string AllocatorMetrics(const Allocator& allocator) {
   for (const auto& [state, name] : EnumNames<StoreState>())
     page.Add({"store_state", "1 for the state that this allocator is in."},
              state == allocator.state() ? 1 : 0, {{"state", name}});
-  std::map<std::string, int> problems{{"record_damaged", 0}, {"record_missing", 0}, {"witness_failing", 0}};
+  std::map<std::string, int> problems{{"duplicates", 0},
+                                      {"other_cluster", 0},
+                                      {"record_damaged", 0},
+                                      {"record_missing", 0},
+                                      {"witness_failing", 0}};
   for (const Problem& problem : allocator.Problems()) ++problems[problem.code];
   for (const auto& [code, count] : problems)
     page.Add({"problems", "This allocator's problems, by their code in the runbooks."}, count,

@@ -160,10 +160,11 @@ struct ExchangeReply {
   std::optional<MessageId> last_heard;            // The highest from this instance, before the present one.
   bool cloned = false;                            // A clone of this instance has reported.
   bool clone_noted = false;                       // The exchange's CloneReport is stored.
+  std::optional<Duration> opens_in;               // If it has stopped only to listen to the running agents.
 };
 BOOST_DESCRIBE_STRUCT(ExchangeReply, (),
                       (time, stopped, answers, changes, names, scope, cluster, last_heard, cloned,
-                       clone_noted))
+                       clone_noted, opens_in))
 
 struct Exchange {
   static constexpr std::string_view kPath = "/v1/exchange";

@@ -141,7 +141,7 @@ inline constexpr Duration kFinalBackupLife = 1h;
 inline constexpr Duration kAgentWait = kReportInterval + kMaxBackoff + 500ms;
 // A cluster that was created this recently, with new tokens, can have no agents to listen for.
 inline constexpr Duration kNewbornCluster = 10s;
-// An agent of 0.1.0 cannot say when its cluster was created. It is taken to be older than one of this age.
+// Only a cluster this young stops a sequence on the word of another cluster's agent, which it cannot check.
 inline constexpr Duration kYoungCluster = 24h;
 // How often an agent asks the allocators that it is not using which cluster they are of.
 inline constexpr Duration kProbeInterval = 1min;

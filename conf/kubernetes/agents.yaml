@@ -14,7 +14,7 @@ spec:
       securityContext: {runAsUser: 10001, runAsGroup: 10001}
       initContainers:
         - name: own-the-directory
-          image: &image idlease:0.1.0
+          image: &image idlease:0.2.0
           command: [chown, "10001:10001", /run/idlease]
           securityContext: {runAsUser: 0, allowPrivilegeEscalation: false, capabilities: {drop: [ALL], add: [CHOWN]}}
           volumeMounts: [{name: sockets, mountPath: /run/idlease}]

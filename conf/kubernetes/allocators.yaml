@@ -42,7 +42,7 @@ spec:
         - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: idlease-allocator}}}
       initContainers:
         - name: init
-          image: &image idlease:0.1.0
+          image: &image idlease:0.2.0
           # Only the first pod may create the cluster, and it never does so twice from one volume.
           command: [sh, -c, '[ "$(hostname)" != idlease-0 ] || exec idlease-allocator init --if-needed --state-dir /var/lib/idlease --secrets-from /run/secrets/idlease']
           envFrom: &config [{configMapRef: {name: idlease}}]

@@ -10,7 +10,7 @@ spec:
   initContainers:
     - name: agent
       restartPolicy: Always # It starts before the application, and stops after it.
-      image: &image idlease:0.1.0
+      image: &image idlease:0.2.0
       command:
         - idlease-agent
         - --preload=orders

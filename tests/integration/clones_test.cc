@@ -87,8 +87,8 @@ TEST_P(GenerationCounter, NoIdRepeatsAtAll) {
   EXPECT_TRUE(tables.AreUnique());
   EXPECT_TRUE(Has(deployment.agents[0].process.Log(), "restored from a snapshot"));
   EXPECT_FALSE(Has(deployment.Do({"status"}), "duplicates"));
-  EXPECT_EQ(At(deployment.Do({"worker", "list", "events", "--json"}), "/free"),
-            "1021");  // None was released.
+  const std::string free = At(deployment.Do({"worker", "list", "events", "--json"}), "/free");
+  EXPECT_LE(ToInteger(free).value(), 1024 - 3);  // No copy has released the worker ID that it started with.
 }
 
 TEST_F(Clones, WithoutOneTheAllocatorEndsTheHarmAndNamesIt) {

@@ -117,11 +117,8 @@ TEST_P(Obedience, AFloorRightAfterAnAllocatorsRestartSucceedsOnlyOnceEveryAgentH
     allocator.process.Kill();
     allocator.process.Start();
   }
-  Output set;
-  Eventually([&] {
-    return (set = deployment.Try({"sequence", "set", "orders", "--floor", "50000000", "--yes"})).status != 3;
-  });
-  EXPECT_TRUE(Exits(set, 0));
+  Eventually([&] { return deployment.Try({"sequence", "list"}).status == 0; });
+  EXPECT_TRUE(Exits(deployment.Try({"sequence", "set", "orders", "--floor", "50000000", "--yes"}), 0));
   EXPECT_EQ(deployment.Next("orders"), 50'000'000);
 }
 

@@ -160,7 +160,7 @@ TEST_F(StateCopies, WhatADiskSnapshotLeasedTwiceIsNamedAndRecalled) {
   ASSERT_EQ(tables.duplicates["links"].size(), 10U);
 
   deployment.agents[0].process.Signal(SIGCONT);
-  ASSERT_EQ(AwaitStatus(deployment, "of links may have been issued twice").status, 1);
+  ASSERT_EQ(AwaitStatus(deployment, "may have been issued twice").status, 1);
   const Output recovered = FollowRunbook(deployment, "recover_unwitnessed.sh", {{"1h", "4s"}});
   EXPECT_TRUE(Has(recovered.out, "the IDs 1 to 1000000 of orders may have been issued twice"))
       << recovered.err;

@@ -56,4 +56,21 @@ plant(no_wait_for_witnesses allocator/core/guard.cc "co_await AwaitVouching(conn
 plant(freeze_on_a_stale_read allocator/core/records.cc
   "const Written written = co_await store_.Write(key, record, version);"
   "const Written written{WriteOutcome::kApplied, version};")
-plant(recovery_forgets_workers allocator/core/recovery_plan.cc "sequence->workers_from = until;" "sequence->workers_from = WallTime();")
+plant(recovery_forgets_workers allocator/core/recovery_plan.cc
+  "sequence->workers_from = until;" "sequence->workers_from = WallTime();")
+plant(hold_by_the_stale_record allocator/core/recovery_plan.cc
+  "sequence->workers_from = until;" "sequence->workers_from = std::min(until, now_ + 2 * sequence->terms.settings.reserve);")
+# Copies
+plant(copy_taken_as_moved allocator/core/recovery_plan.cc "if (!moved) {" "if (false) {")
+plant(no_listening_for_agents allocator/core/guard.cc "co_await ListenForAgents(connection, proof)" "")
+plant(ledger_not_searched allocator/core/audit.cc "if (!receipt.lease ||" "if (true ||")
+plant(blocks_not_recalled allocator/core/recovery_plan.cc "sequence->terms.floor = std::min(" "std::ignore = std::min(")
+plant(young_cluster_leases allocator/core/other_clusters.cc "if (!own.founded_at ||" "if (true ||")
+plant(older_cluster_pauses allocator/core/other_clusters.cc "founded_at < own.founded_at" "founded_at != own.founded_at")
+plant(clusters_not_compared agent/core/cluster_check.cc "return a.id != b.id ||" "return")
+plant(copy_takes_the_tokens allocator/core/backups.cc "if (mode == RestoreMode::kCopy) return AsCopyOf(mine, theirs);" "")
+plant(clone_unnoticed agent/core/agent.cc "messages_.IsAnothers(*reply.last_heard)" "false")
+plant(clone_keeps_its_leases agent/core/agent.cc "entry.supply->Abandon();" "")
+plant(clone_releases_its_workers agent/core/snowflake_supply.cc
+  "void SnowflakeSupply::Abandon() {" "void SnowflakeSupply::Abandon() { DropAll(); return;")
+plant(clone_not_named allocator/core/clones.cc "record.As<Sequence>().AddSuspect(suspect);" "")

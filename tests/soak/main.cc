@@ -19,11 +19,12 @@ bool Soak(Duration length, std::uint64_t seed) {
   deployment.Do({"sequence", "create", "orders", "--reserve", "20s"});
   deployment.Do(
       {"sequence", "create", "events", "--reserve", "20s", "--kind", "snowflake", "--layout", "twitter"});
+  deployment.Do({"sequence", "create", "links", "--reserve", "20s", "--kind", "code"});
   const auto memory = [&] {
     return std::pair(deployment.allocators[0].process.ResidentBytes(),
                      deployment.agents[0].process.ResidentBytes());
   };
-  Load load(deployment, 4000, 20ms);
+  Load load(deployment, 4000, 20ms, 100);
   Chaos chaos(deployment, seed);
   std::optional<std::pair<std::int64_t, std::int64_t>> warm;
   for (const BootTime end = ReadBootClock() + length; ReadBootClock() < end;) {
@@ -41,8 +42,12 @@ bool Soak(Duration length, std::uint64_t seed) {
   const std::int64_t znodes = deployment.zookeeper->CountZnodes();
   fmt::print("{}\nMemory grew by {} kB at most after the first round. ZooKeeper holds {} znodes.\n",
              findings.Text(), growth / 1000, znodes);
-  return resumed && findings.issued >= kLeastIdsPerSecond * (length / 1s) && findings.duplicates == 0 &&
-         findings.out_of_order == 0 && growth <= kMostGrowth && znodes <= kMostZnodes;
+  const bool healthy =
+      Eventually([&] { return deployment.Try({"status"}).out.starts_with("health     healthy\n"); });
+  fmt::print("{}", deployment.Try({"status"}).out);
+  return resumed && healthy && findings.codes > 0 && findings.issued >= kLeastIdsPerSecond * (length / 1s) &&
+         findings.duplicates == 0 && findings.out_of_order == 0 && growth <= kMostGrowth &&
+         znodes <= kMostZnodes;
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ void Deployment::Daemon::SetLinks(Proxy::Mode mode) {
 }
 
 Deployment::Deployment(const Shape& shape) : home(shape.parent), shape_(shape) {
-  Words init{ProgramPath("idlease-allocator"), "init", "--state-dir", home / "allocator0"};
+  Words init{shape.programs / "idlease-allocator", "init", "--state-dir", home / "allocator0"};
   if (shape.zookeepers > 0) {
     zookeeper.emplace(home / "zookeeper", shape.zookeepers).Start();
     init = init + Words{"--zookeeper", zookeeper->Address()};
@@ -72,7 +72,7 @@ Deployment::Daemon& Deployment::AddAllocator() {
                "--target", std::to_string(daemon.disk->pid())};
   }
   command = command + Launcher(daemon) +
-            Words{ProgramPath("idlease-allocator"), "--state-dir", StateOf(daemon), "--listen",
+            Words{shape_.programs / "idlease-allocator", "--state-dir", StateOf(daemon), "--listen",
                   fmt::format("127.0.0.1:{}", daemon.port)} +
             shape_.allocator_options;
   if (zookeeper) {
@@ -90,11 +90,15 @@ Deployment::Daemon& Deployment::AddAgent(const Words& options) {
   const std::string name = fmt::format("agent{}", agents.size());
   Daemon& daemon = agents.emplace_back(home.path(), name);
   Words& command = daemon.process.command;
-  command =
-      Launcher(daemon) +
-      Words{ProgramPath("idlease-agent"), "--name", name, "--socket-dir", daemon.directory, "--token-file",
-            Secret("agent.token")} +
-      shape_.agent_options + options;
+  command = Launcher(daemon) +
+            Words{shape_.programs / "idlease-agent",
+                  "--name",
+                  name,
+                  "--socket-dir",
+                  daemon.directory,
+                  "--token-file",
+                  Secret("agent.token")} +
+            shape_.agent_options + options;
   for (const Daemon& allocator : allocators)
     command = command + Words{"--allocator", "http://" + Route(daemon, allocator.port)};
   daemon.process.Start();

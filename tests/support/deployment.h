@@ -16,6 +16,7 @@ struct Shape {
   Words init_options;
   Words allocator_options;
   Words agent_options;
+  Path programs = ProgramPath("");                       // Where the daemons are.
   Path parent = std::filesystem::temp_directory_path();  // Of its directory.
 };
 

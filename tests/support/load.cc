@@ -3,23 +3,33 @@
 #include <map>
 
 #include "client/link.h"
+#include "common/core/numerals.h"
 #include "common/core/text.h"
 #include "common/shell/host.h"
 
 namespace idlease::test {
+namespace {
+
+constexpr const char* kCodes = "links";
+
+}  // namespace
 
 std::string Findings::Text() const {
   return fmt::format(
-      "{} IDs issued, {} duplicates, {} order violations, {} refusals, {} disconnections, longest stall {}",
-      issued, duplicates, out_of_order, refusals, disconnections, FormatDuration(longest_stall));
+      "{} IDs issued, {} of them codes, {} duplicates, {} order violations, {} refusals, {} disconnections, "
+      "longest stall {}",
+      issued, codes, duplicates, out_of_order, refusals, disconnections, FormatDuration(longest_stall));
 }
 
-Load::Load(const Deployment& deployment, std::int64_t batch, Duration pace) : batch_(batch), pace_(pace) {
+Load::Load(const Deployment& deployment, std::int64_t batch, Duration pace, std::int64_t codes)
+    : pace_(pace) {
   for (const Deployment::Daemon& agent : deployment.agents) {
-    for (const char* sequence : {"orders", "events"}) {
+    for (const auto& [sequence, count] : {std::pair("orders", batch), {"events", batch}, {kCodes, codes}}) {
+      if (count == 0) continue;
       Caller& caller = callers_.emplace_back();
       caller.socket_dir = agent.directory;
       caller.sequence = sequence;
+      caller.batch = count;
       caller.thread = std::jthread([this, &caller](const std::stop_token& stop) { Call(caller, stop); });
     }
   }
@@ -29,19 +39,22 @@ void Load::Call(Caller& caller, const std::stop_token& stop) const {
   Findings& findings = caller.findings;
   client::Link agent;
   std::int64_t last = -1;
+  const bool draws_codes = caller.sequence == kCodes;
+  const Numerals codes(kBase62, 7);
   const auto draw = [&] {
     if (!agent.IsOpen()) {
       agent.Open(caller.socket_dir);
 
       last = -1;  // Order is promised within one connection.
     }
-    agent.Send({"LPOP", caller.sequence, std::to_string(batch_)});
+    agent.Send({"LPOP", caller.sequence, std::to_string(caller.batch)});
     const client::Deadline deadline = client::ReadClock() + 30s;
-    CHECK(ToInteger(agent.Receive(deadline).substr(1)) == batch_);
-    for (std::int64_t i = 0; i < batch_; ++i) {
+    CHECK(ToInteger(agent.Receive(deadline).substr(1)) == caller.batch);
+    for (std::int64_t i = 0; i < caller.batch; ++i) {
       CHECK(agent.Receive(deadline).starts_with('$'));
-      const std::int64_t id = *ParseInteger(agent.Receive(deadline), 0);
-      findings.out_of_order += std::exchange(last, id) >= id ? 1 : 0;
+      const std::int64_t id =
+          *(draws_codes ? codes.Read(agent.Receive(deadline)) : ParseInteger(agent.Receive(deadline), 0));
+      findings.out_of_order += !draws_codes && std::exchange(last, id) >= id ? 1 : 0;
       caller.ids.Add(id);
     }
   };
@@ -78,7 +91,7 @@ bool Load::AwaitProgress(Duration limit) const {
   std::vector<std::pair<const Caller*, std::int64_t>> before;
   before.reserve(callers_.size());
   // A batch that is under way may be from before.
-  for (const Caller& caller : callers_) before.emplace_back(&caller, caller.issued + batch_);
+  for (const Caller& caller : callers_) before.emplace_back(&caller, caller.issued + caller.batch);
   return Eventually(
       [&] { return std::ranges::all_of(before, [](const auto& b) { return b.first->issued > b.second; }); },
       limit);
@@ -93,6 +106,7 @@ Findings Load::Finish() {
     ids[caller.sequence].Add(caller.ids);
     const Findings& own = caller.findings;
     all.issued += caller.ids.size();
+    all.codes += caller.sequence == kCodes ? caller.ids.size() : 0;
     all.out_of_order += own.out_of_order;
     all.refusals += own.refusals;
     all.disconnections += own.disconnections;

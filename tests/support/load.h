@@ -11,6 +11,7 @@ namespace idlease::test {
 
 struct Findings {
   std::int64_t issued = 0;
+  std::int64_t codes = 0;  // Among those.
   std::int64_t duplicates = 0;
   std::int64_t out_of_order = 0;
   std::int64_t refusals = 0;
@@ -21,13 +22,14 @@ struct Findings {
   std::string Text() const;
 };
 
-// A connection to each agent for "orders" and another for "events", which reconnect and keep every ID.
+// A connection to each agent for each sequence. They reconnect, and keep every ID.
 class Load {
  public:
-  // Each connection asks for `batch` IDs, at most once every `pace`.
-  Load(const Deployment& deployment, std::int64_t batch, Duration pace);
+  // Each connection asks for `batch` IDs, at most once every `pace`. The sequences are "orders" and "events",
+  // and with `codes` also "links", which must have the default length and is asked for that many at a time.
+  Load(const Deployment& deployment, std::int64_t batch, Duration pace, std::int64_t codes = 0);
 
-  // The smaller of the two sequences' counts.
+  // The smaller of the counts of "orders" and "events".
   std::int64_t LeastIssued() const;
   // Waits until every connection has had IDs since this call.
   bool AwaitProgress(Duration limit = 60s) const;
@@ -37,6 +39,7 @@ class Load {
   struct Caller {
     Path socket_dir;
     std::string sequence;
+    std::int64_t batch = 0;
     IdSet ids;
     Findings findings;
     std::atomic<std::int64_t> issued = 0;
@@ -45,7 +48,6 @@ class Load {
 
   void Call(Caller& caller, const std::stop_token& stop) const;
 
-  std::int64_t batch_;
   Duration pace_;
   std::deque<Caller> callers_;
 };

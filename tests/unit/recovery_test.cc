@@ -69,11 +69,12 @@ TEST_F(Setback, AnAgentsReceiptFreezesAStoreThatNoAllocatorCanFault) {
 
 TEST_F(Setback, AnUnsignedClaimFreezesNothing) {
   World& world = Begin();
+  world.RunFor(kYoungCluster);
   const Receipt forged = SignReceipt({.receipt_key = "a guess"}, kOrders, {9, 9, 9'000'000});
   Must(world.Ask(0, [&](Allocator& core) {
     return core.Serve({.agent = {"a", "h", "i", "v"}, .asks = {{.sequence = "orders", .receipt = forged}}});
   }));
-  world.RunFor(5s);
+  world.RunFor(kStaleAfter);
   EXPECT_TRUE(Assess().healthy);
   EXPECT_EQ(Next("orders"), 1);
 }
