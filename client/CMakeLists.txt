@@ -12,7 +12,8 @@ else()
   add_library(idlease_client STATIC)
 endif()
 add_library(idlease::client ALIAS idlease_client)
-target_sources(idlease_client PRIVATE c_interface.cc cursor.cc source.cc $<TARGET_OBJECTS:idlease_link>)
+target_sources(idlease_client PRIVATE c_interface.cc cursor.cc dispenser.cc lane_table.cc source.cc wiped_on_fork.cc
+  $<TARGET_OBJECTS:idlease_link>)
 foreach(target idlease_link idlease_client)
   target_compile_features(${target} PRIVATE cxx_std_20 INTERFACE cxx_std_17)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} PUBLIC
@@ -20,7 +21,7 @@ foreach(target idlease_link idlease_client)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 endforeach()
 set_target_properties(idlease_client PROPERTIES OUTPUT_NAME idlease EXPORT_NAME client
-  VERSION ${PROJECT_VERSION} SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()

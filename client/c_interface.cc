@@ -4,12 +4,10 @@
 #include <array>
 #include <cstdio>
 
-#include "client/source.h"
+#include "client/dispenser.h"
 
-struct idlease_cursor : idlease::client::Source {  // NOLINT(readability-identifier-naming)
-  using Source::Source;
-
-  idlease::client::Stock stock;
+struct idlease_cursor : idlease::client::Dispenser {  // NOLINT(readability-identifier-naming)
+  using Dispenser::Dispenser;
 };
 
 namespace {
@@ -46,15 +44,17 @@ idlease_cursor* idlease_open(const char* sequence, const char* socket_dir, int t
 
 void idlease_close(idlease_cursor* cursor) { delete cursor; }
 
-idlease_status idlease_next(idlease_cursor* cursor, int64_t* id) { return idlease_fill(cursor, id, 1); }
+idlease_status idlease_next(idlease_cursor* cursor, int64_t* id) {
+  if (cursor != nullptr && id != nullptr && cursor->lanes().TryNext(*id)) return IDLEASE_OK;
+  return idlease_fill(cursor, id, 1);
+}
 
 idlease_status idlease_fill(idlease_cursor* cursor, int64_t* ids, size_t count) {
   return Guard([&] {
     Require(ids != nullptr || count == 0, "the place for the IDs is null");
     if (cursor == nullptr) std::fill_n(ids, count, -1);
     Require(cursor != nullptr, "the cursor is null");
-    const std::scoped_lock turn(cursor->mutex());
-    cursor->Fill(cursor->stock, ids, count);
+    cursor->Fill(ids, count);
   });
 }
 
@@ -63,8 +63,7 @@ idlease_status idlease_next_text(idlease_cursor* cursor, char* text, size_t size
     if (text != nullptr && size > 0) *text = '\0';
     Require(text != nullptr && size >= IDLEASE_TEXT_SIZE, "the text needs room for IDLEASE_TEXT_SIZE bytes");
     Require(cursor != nullptr, "the cursor is null");
-    const std::scoped_lock turn(cursor->mutex());
-    text[cursor->NextText(cursor->stock).copy(text, size - 1)] = '\0';
+    cursor->NextText(text);
   });
 }
 

@@ -1,44 +1,52 @@
 #include <idlease/client.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
-#include "client/source.h"
+#include "client/dispenser.h"
 
 namespace idlease {
 namespace {
 
-constexpr client::Permit kNoPermit;
+// For a cursor that was moved from. No thread ever owns one of these, so Next needs no test for null. They
+// are not const, since that would put their zeros in the library's file.
+client::Lanes no_lanes;
 
-client::Source& Use(const std::unique_ptr<client::Source>& source) {
-  if (!source) throw Error(IDLEASE_INVALID, "the cursor was moved from");
-  return *source;
+client::Dispenser& Use(const std::unique_ptr<client::Dispenser>& dispenser) {
+  if (!dispenser) throw Error(IDLEASE_INVALID, "the cursor was moved from");
+  return *dispenser;
 }
 
 }  // namespace
 
 Cursor::Cursor(std::string_view sequence, const CursorOptions& options)
-    : source_(std::make_unique<client::Source>(sequence, options)), permit_(&source_->permit()) {}
+    : dispenser_(std::make_unique<client::Dispenser>(sequence, options)), lanes_(&dispenser_->lanes()) {}
 
-Cursor::Cursor(Cursor&& other) noexcept : permit_(&kNoPermit) { *this = std::move(other); }
+Cursor::Cursor(Cursor&& other) noexcept : lanes_(&no_lanes) { *this = std::move(other); }
 
-// The other must keep nothing, or it would count off the same run.
 Cursor& Cursor::operator=(Cursor&& other) noexcept {
-  source_ = std::move(other.source_);
-  permit_ = std::exchange(other.permit_, &kNoPermit);
-  stock_ = std::exchange(other.stock_, {});
+  dispenser_ = std::move(other.dispenser_);
+  lanes_ = std::exchange(other.lanes_, &no_lanes);
   return *this;
 }
 
 Cursor::~Cursor() = default;
 
-void Cursor::Restock() { Use(source_).StockNumbers(stock_); }
-
-void Cursor::Fill(std::int64_t* ids, std::size_t count) {
-  if (!source_) std::fill_n(ids, count, -1);
-  Use(source_).Fill(stock_, ids, count);
+std::int64_t Cursor::NextOutOfLine() {
+  std::int64_t id = 0;
+  Use(dispenser_).Fill(&id, 1);
+  return id;
 }
 
-std::string Cursor::NextText() { return std::string(Use(source_).NextText(stock_)); }
+void Cursor::Fill(std::int64_t* ids, std::size_t count) {
+  if (!dispenser_) std::fill_n(ids, count, -1);
+  Use(dispenser_).Fill(ids, count);
+}
+
+std::string Cursor::NextText() {
+  std::array<char, IDLEASE_TEXT_SIZE> text;
+  return {text.data(), Use(dispenser_).NextText(text.data())};
+}
 
 }  // namespace idlease

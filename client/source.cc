@@ -1,14 +1,9 @@
 #include "client/source.h"
 
-#include <fcntl.h>
 #include <pthread.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <new>
 #include <thread>
 #include <utility>
 
@@ -36,24 +31,6 @@ std::string SocketDirOf(const CursorOptions& options) {
   return std::string(variable != nullptr && *variable != '\0' ? variable : kDefaultSocketDir);
 }
 
-// A child does not inherit the mapping, since it would have no pointer to it.
-const std::uint64_t* MapWord(const std::string& path) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) throw SystemError("open", path);
-  struct stat status{};
-  const bool whole =
-      fstat(file, &status) == 0 && std::cmp_greater_equal(status.st_size, sizeof(std::uint64_t));
-  void* word = whole ? mmap(nullptr, sizeof(std::uint64_t), PROT_READ, MAP_SHARED, file, 0) : MAP_FAILED;
-  close(file);
-  if (word == MAP_FAILED) throw Error(IDLEASE_UNAVAILABLE, "cannot map " + path + "; restart the agent");
-  madvise(word, sizeof(std::uint64_t), MADV_DONTFORK);
-  return static_cast<const std::uint64_t*>(word);
-}
-
-void UnmapWord(const std::uint64_t* word) {
-  if (word != nullptr) munmap(const_cast<std::uint64_t*>(word), sizeof(*word));
-}
-
 // A thread that was cancelled between a command and its reply would leave that reply for the next call.
 class Uncancellable {
  public:
@@ -74,118 +51,114 @@ struct Source::Request {
   std::chrono::nanoseconds sent_at{};
 };
 
-// All that a forked child must not share with its parent. The kernel gives the child zeros in its place,
-// which are a cursor with no IDs and no connection. The parent's descriptor stays open and unused there: by
-// the time the child could close it, its number might be another file's.
-struct Source::Page {
-  Permit permit;
+// All that a forked child must not share with its parent. It finds zeros in their place, which are a source
+// with no IDs, no connection and nobody's turn. The parent's descriptor stays open and unused there: by the
+// time the child could close it, its number might be another file's.
+struct Source::State {
+  std::timed_mutex mutex;
   Request origin;  // Of the IDs in hand.
   bool timed = false;
+  std::uint64_t next_number = 0;
+  std::uint64_t numbers_left = 0;
+  std::uint64_t step = 0;
   std::string_view texts;
   std::chrono::nanoseconds stocked_at{};
   std::uint64_t run_size = 0;
   Request ahead;
-  std::mutex mutex;
   Link link;
 };
 
-Source::Source(std::string_view sequence, const CursorOptions& options)
+Source::Source(std::string_view sequence, const CursorOptions& options, LaneTable& table)
     : sequence_(sequence),
       socket_dir_(SocketDirOf(options)),
-      timeout_(std::min<std::chrono::milliseconds>(options.timeout, kLongestTimeout)) {
+      timeout_(std::min<std::chrono::milliseconds>(options.timeout, kLongestTimeout)),
+      table_(table) {
   if (timeout_ <= 0ms) throw Error(IDLEASE_INVALID, "the timeout must be above zero");
   if (sequence.size() > kMostNameBytes) throw Error(IDLEASE_INVALID, "the sequence's name is far too long");
-  void* memory = mmap(nullptr, sizeof(Page), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
-  if (madvise(memory, sizeof(Page), MADV_WIPEONFORK) != 0) {
-    munmap(memory, sizeof(Page));
-    throw Error(IDLEASE_INVALID,
-                "this kernel lacks MADV_WIPEONFORK (Linux 4.14), so a fork could repeat IDs");
+}
+
+Source::~Source() = default;
+
+Source::Turn Source::AwaitTurn() {
+  Turn turn{std::unique_lock(state_->mutex, std::try_to_lock), timeout_};
+  if (turn.lock) return turn;
+  const Deadline deadline = ReadClock() + timeout_;
+  while (!turn.lock) {
+    // On the wall clock, since GCC 12's ThreadSanitizer does not see a lock that is taken on any other.
+    turn.lock.try_lock_until(std::chrono::system_clock::now() + turn.patience);
+    turn.patience = deadline - ReadClock();
+    if (!turn.lock && turn.patience <= 0ns)
+      throw Error(IDLEASE_UNREACHABLE, "the agent did not answer another thread in time");
   }
-  page_ = new (memory) Page;
+  return turn;
 }
 
-Source::~Source() {
-  UnmapWord(page_->permit.recall);
-  page_->~Page();
-  munmap(page_, sizeof(Page));
+Source::Run Source::TakeNumbers(const Turn& turn, std::uint64_t wanted, std::uint64_t most) {
+  Provide(turn, Form::kNumbers, wanted);
+  State& state = *state_;
+  const Run run{.first = state.next_number,
+                .count = std::min(state.timed ? wanted : most, state.numbers_left),
+                .step = state.step,
+                .recall = state.origin.recall};
+  state.next_number += run.count * run.step;
+  state.numbers_left -= run.count;
+  return run;
 }
 
-const Permit& Source::permit() const { return page_->permit; }
-
-std::mutex& Source::mutex() { return page_->mutex; }
-
-void Source::StockNumbers(Stock& stock) { Provide(Form::kNumbers, 1, stock); }
-
-void Source::Fill(Stock& stock, std::int64_t* ids, std::size_t count) try {
-  for (std::size_t filled = 0; filled < count;) {
-    Provide(Form::kNumbers, count - filled, stock);
-    Stock run = stock;
-    for (; filled < count && run.next != run.end; run.next += run.step)
-      ids[filled++] = static_cast<std::int64_t>(run.next);
-    stock = run;
-  }
-} catch (...) {
-  std::fill_n(ids, count, -1);
-  throw;
-}
-
-std::string_view Source::NextText(Stock& stock) {
-  Provide(Form::kTexts, 1, stock);
-  std::string_view& texts = page_->texts;
+std::string_view Source::TakeText(const Turn& turn) {
+  Provide(turn, Form::kTexts, 1);
+  std::string_view& texts = state_->texts;
   const std::string_view id = texts.substr(0, texts.find(' '));
   texts.remove_prefix(std::min(id.size() + 1, texts.size()));
-
   return id;
 }
 
-void Source::Provide(Form form, std::uint64_t wanted, Stock& stock) {
-  const Page& page = *page_;
-  const bool used_up = form == Form::kNumbers ? stock.next == stock.end : page.texts.empty();
-  const bool good = page.origin.form == form && ReadRecall() == page.origin.recall &&
-                    (!page.timed || ReadClock() - page.origin.sent_at < kTimedLife);
-  if (used_up || !good) Restock(form, wanted, used_up, stock);
+void Source::Provide(const Turn& turn, Form form, std::uint64_t wanted) {
+  const State& state = *state_;
+  const bool used_up = form == Form::kNumbers ? state.numbers_left == 0 : state.texts.empty();
+  const bool good = state.origin.form == form && table_.ReadRecall() == state.origin.recall &&
+                    (!state.timed || ReadClock() - state.origin.sent_at < kTimedLife);
+  if (used_up || !good) Restock(turn, form, wanted, used_up);
 }
 
 // Whatever is left is dropped, so that IDs still rise when the form changes.
-void Source::Restock(Form form, std::uint64_t wanted, bool used_up, Stock& stock) {
+void Source::Restock(const Turn& turn, Form form, std::uint64_t wanted, bool used_up) {
   const Uncancellable uncancellable;
-  Page& page = *page_;
+  State& state = *state_;
   const auto now = ReadClock();
   const std::uint64_t most = form == Form::kNumbers ? kMostNumbers : Link::kMostTexts;
 
-  if (page.origin.form != form) page.run_size = 0;
-  const bool brisk = used_up && now - page.stocked_at < kBriskRun;
-  page.run_size =
-      std::clamp<std::uint64_t>(brisk ? page.run_size + page.run_size / 4 + 1 : page.run_size / 2, 1, most);
-  page.origin = {};
-  page.permit.pass = 0;
+  if (state.origin.form != form) state.run_size = 0;
+  const bool brisk = used_up && now - state.stocked_at < kBriskRun;
+  state.run_size = std::clamp<std::uint64_t>(
+      brisk ? state.run_size + state.run_size / 4 + 1 : state.run_size / 2, 1, most);
+  state.origin = {};
 
-  if (!TakeAhead(form, now + timeout_, stock))
-    Fetch(form, std::clamp(wanted, page.run_size, most), now + timeout_, stock);
-  page.stocked_at = ReadClock();
-  if (!page.timed && page.run_size >= kLeastAhead) page.ahead = Ask(form, page.run_size);
+  if (!TakeAhead(form, now + turn.patience))
+    Fetch(form, std::clamp(wanted, state.run_size, most), now + turn.patience);
+  state.stocked_at = ReadClock();
+  if (!state.timed && state.run_size >= kLeastAhead) state.ahead = Ask(form, state.run_size);
 }
 
-bool Source::TakeAhead(Form form, Deadline deadline, Stock& stock) try {
-  const Request request = std::exchange(page_->ahead, {});
+bool Source::TakeAhead(Form form, Deadline deadline) try {
+  const Request request = std::exchange(state_->ahead, {});
   if (request.form == Form::kNone) return false;
-  const std::string_view reply = page_->link.Receive(deadline);
-  if (request.form != form || ReadRecall() != request.recall) return false;
-  Accept(request, reply, stock);
+  const std::string_view reply = state_->link.Receive(deadline);
+  if (request.form != form || table_.ReadRecall() != request.recall) return false;
+  Accept(request, reply);
   return true;
 } catch (const Error&) {
   return false;  // It may be old news. Asking again shows how things stand now.
 }
 
-void Source::Fetch(Form form, std::uint64_t count, Deadline deadline, Stock& stock) {
-  Link& link = page_->link;
+void Source::Fetch(Form form, std::uint64_t count, Deadline deadline) {
+  Link& link = state_->link;
   for (;;) {
     const bool reused = link.IsOpen();
     try {
       if (!reused) Connect();
       const Request request = Ask(form, count);
-      return Accept(request, link.Receive(deadline), stock);
+      return Accept(request, link.Receive(deadline));
     } catch (const Error& error) {
       // An agent that is stopping refuses its old connections, and its successor may be listening already.
       const bool stopping = reused && error.status() == IDLEASE_UNAVAILABLE;
@@ -198,34 +171,30 @@ void Source::Fetch(Form form, std::uint64_t count, Deadline deadline, Stock& sto
 }
 
 void Source::Connect() try {
-  page_->link.Open(socket_dir_);
-  UnmapWord(std::exchange(page_->permit.recall, MapWord(socket_dir_ + "/" + std::string(kRecallFile))));
+  state_->link.Open(socket_dir_);
+  table_.FollowRecall(socket_dir_ + "/" + std::string(kRecallFile));
 } catch (...) {
-  page_->link.Close();
+  state_->link.Close();
   throw;
 }
 
 Source::Request Source::Ask(Form form, std::uint64_t count) {
-  const Request request{form, ReadRecall(), ReadClock()};
-  page_->link.Send({form == Form::kNumbers ? "ID.RUN" : "ID.TEXT", sequence_, std::to_string(count)});
+  const Request request{form, table_.ReadRecall(), ReadClock()};
+  state_->link.Send({form == Form::kNumbers ? "ID.RUN" : "ID.TEXT", sequence_, std::to_string(count)});
   return request;
 }
 
-void Source::Accept(const Request& request, std::string_view reply, Stock& stock) {
-  Page& page = *page_;
+void Source::Accept(const Request& request, std::string_view reply) {
+  State& state = *state_;
   Batch batch = Batch::Parse(reply);
   if (request.form == Form::kNumbers) {
-    stock.next = batch.TakeNumber();
-    stock.step = batch.TakeNumber();
-    stock.end = stock.next + batch.count * stock.step;
+    state.next_number = batch.TakeNumber();
+    state.step = batch.TakeNumber();
+    state.numbers_left = batch.count;
   }
-  page.texts = batch.words;
-  page.timed = batch.timed;
-  page.origin = request;
-  // The inline path checks neither the time nor the form.
-  if (request.form == Form::kNumbers && !batch.timed) page.permit.pass = request.recall;
+  state.texts = batch.words;
+  state.timed = batch.timed;
+  state.origin = request;
 }
-
-std::uint64_t Source::ReadRecall() const { return __atomic_load_n(page_->permit.recall, __ATOMIC_ACQUIRE); }
 
 }  // namespace idlease::client

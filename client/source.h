@@ -1,49 +1,58 @@
 #pragma once
 
-#include <memory>
 #include <mutex>
 
+#include "client/lane_table.h"
 #include "client/link.h"
+#include "client/wiped_on_fork.h"
 
 namespace idlease::client {
 
-// What stands behind a cursor, in C++ or C: it asks the agent for runs of IDs, and hands them out. The cursor
-// keeps the stock, where it is quickest to reach, and brings the same one to every call.
+// A cursor's one connection: it asks the agent for runs of IDs, and hands them out in the order they came.
+// Threads take turns at it.
 class Source {
  public:
-  Source(std::string_view sequence, const CursorOptions& options);
-  Source(const Source&) = delete;
+  struct Turn {
+    std::unique_lock<std::timed_mutex> lock;
+    std::chrono::nanoseconds patience;  // What the wait for the turn left of the timeout.
+  };
+  struct Run {
+    std::uint64_t first = 0;
+    std::uint64_t count = 0;
+    std::uint64_t step = 0;
+    std::uint64_t recall = 0;  // The IDs are good while the recall word equals this.
+  };
+
+  Source(std::string_view sequence, const CursorOptions& options, LaneTable& table);
   ~Source();
 
-  const Permit& permit() const;
-  // For callers that share it between threads. A forked child finds it unlocked.
-  std::mutex& mutex();
-
-  // Leaves at least one number in the stock.
-  void StockNumbers(Stock& stock);
-  void Fill(Stock& stock, std::int64_t* ids, std::size_t count);
-  // It lasts until the next call.
-  std::string_view NextText(Stock& stock);
+  // Throws if other threads keep the source for the whole timeout.
+  Turn AwaitTurn();
+  // From 1 to `most` numbers. Those beyond `wanted` are for keeping, so there are none if they carry the
+  // time.
+  Run TakeNumbers(const Turn& turn, std::uint64_t wanted, std::uint64_t most);
+  // It lasts as long as the turn.
+  std::string_view TakeText(const Turn& turn);
 
  private:
   enum class Form { kNone, kNumbers, kTexts };
   struct Request;
-  struct Page;
+  struct State;
 
   // Gets more IDs of that form, unless some are in hand and still good.
-  void Provide(Form form, std::uint64_t wanted, Stock& stock);
-  void Restock(Form form, std::uint64_t wanted, bool used_up, Stock& stock);
-  bool TakeAhead(Form form, Deadline deadline, Stock& stock);
-  void Fetch(Form form, std::uint64_t count, Deadline deadline, Stock& stock);
+  void Provide(const Turn& turn, Form form, std::uint64_t wanted);
+  void Restock(const Turn& turn, Form form, std::uint64_t wanted, bool used_up);
+  bool TakeAhead(Form form, Deadline deadline);
+  void Fetch(Form form, std::uint64_t count, Deadline deadline);
   void Connect();
   Request Ask(Form form, std::uint64_t count);
-  void Accept(const Request& request, std::string_view reply, Stock& stock);
-  std::uint64_t ReadRecall() const;
+  void Accept(const Request& request, std::string_view reply);
 
   const std::string sequence_;
   const std::string socket_dir_;
   const std::chrono::milliseconds timeout_;
-  Page* page_;
+  LaneTable& table_;
+  WipedOnFork<State> state_;
 };
 
 }  // namespace idlease::client

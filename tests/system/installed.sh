@@ -28,8 +28,8 @@ wait $old
 
 ls /usr/share/man/man1/idlease.1.gz /usr/share/man/man8/idlease-{agent,allocator}.8.gz /usr/include/idlease/client.h \
   /usr/share/bash-completion/completions/idlease /usr/share/doc/idlease/docs/deploying.md
-packages=(idlease-agent idlease-allocator libidlease-dev libidlease0 idlease)
+packages=(idlease-agent idlease-allocator libidlease-dev libidlease1 idlease)
 [[ $(dpkg --listfiles "${packages[@]}" | cut -d / -f 2 | sort -u | xargs) == "etc lib usr" ]]
-[[ $(ldconfig --print-cache) == *libidlease.so.0* ]]
+[[ $(ldconfig --print-cache) == *libidlease.so.1* ]]
 dpkg --purge "${packages[@]}"
 [[ ! -e /etc/idlease/agent.conf && -e /var/lib/idlease/witness.db ]]

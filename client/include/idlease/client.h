@@ -2,6 +2,7 @@
 #pragma once
 
 #include <idlease/idlease.h>
+#include <idlease/lanes.h>
 
 #include <chrono>
 #include <cstdint>
@@ -24,37 +25,22 @@ class IDLEASE_API Error : public std::runtime_error {
 
 struct CursorOptions {
   std::string socket_dir;  // Empty is $IDLEASE_SOCKET_DIR, or else /run/idlease.
-  // How long a call may wait for the agent, which may be restarting.
+  // How long a call may wait for the agent, which may be restarting. A wait behind other threads counts too.
   std::chrono::milliseconds timeout{5000};
 };
 
 namespace client {
-
-class Source;
-
-// Callers compile these two in, so their layouts are part of the ABI.
-
-// The numbers in hand. They are good only for as long as the permit says.
-struct Stock {
-  std::uint64_t next = 0;
-  std::uint64_t end = 0;
-  std::uint64_t step = 1;
-};
-
-// It lies in memory that a forked child finds zeroed.
-struct Permit {
-  std::uint64_t pass = 0;  // If not 0, the stock may be counted off inline while the word equals it.
-  const std::uint64_t* recall = nullptr;  // The agent changes this word to take IDs back.
-};
-
+class Dispenser;
 }  // namespace client
 
-// A stream of one sequence's IDs. Numbers rise while one agent process serves it. Every call gives good IDs
-// or throws Error.
+// A stream of one sequence's IDs. Every call gives good IDs or throws Error.
 //
-// A cursor is for one thread at a time: two that used it at once could get the same ID. Make it
-// `thread_local`. A forked child may go on using it, and gets none of its parent's IDs. It starts no thread,
-// raises no signal and is interrupted by none, but a signal handler must not use it.
+// Any number of threads may share a cursor, and its one connection. The numbers that each thread gets rise
+// while one agent process serves them, but there is no order between threads. Like any object, a cursor must
+// not be moved or destroyed while another thread is using it.
+//
+// A forked child may go on using it, and gets none of its parent's IDs. It starts no thread, raises no signal
+// and is interrupted by none, but a signal handler must not use it.
 class IDLEASE_API Cursor {
  public:
   // Connects at first use.
@@ -66,17 +52,8 @@ class IDLEASE_API Cursor {
 
   // For range and Snowflake sequences.
   std::int64_t Next() {
-    std::uint64_t id = stock_.next;
-    const std::uint64_t pass = permit_->pass;
-    // Volatile, since an atomic load would have the compiler read everything else again.
-    if (__builtin_expect(id == stock_.end || pass == 0 ||
-                             *static_cast<const volatile std::uint64_t*>(permit_->recall) != pass,
-                         false)) {
-      Restock();
-      id = stock_.next;
-    }
-    stock_.next = id + stock_.step;
-    return static_cast<std::int64_t>(id);
+    std::int64_t id = 0;
+    return lanes_->TryNext(id) ? id : NextOutOfLine();
   }
   // If it throws, each of `ids` is -1.
   void Fill(std::int64_t* ids, std::size_t count);
@@ -85,11 +62,10 @@ class IDLEASE_API Cursor {
   std::string NextText();
 
  private:
-  void Restock();
+  std::int64_t NextOutOfLine();
 
-  std::unique_ptr<client::Source> source_;
-  const client::Permit* permit_;
-  client::Stock stock_;
+  std::unique_ptr<client::Dispenser> dispenser_;
+  client::Lanes* lanes_;
 };
 
 }  // namespace idlease

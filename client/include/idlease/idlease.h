@@ -1,7 +1,8 @@
 /* libidlease for C and foreign-function interfaces: unique IDs from the local idlease-agent.
  *
- * Threads may share a cursor, and take turns; one each is faster. A forked child may go on using its parent's
- * cursors, and gets none of its parent's IDs. Signals interrupt nothing, but a handler must not call these.
+ * Any number of threads may share a cursor, and its one connection. The numbers that each thread gets rise.
+ * A forked child may go on using its parent's cursors, and gets none of its parent's IDs. Signals interrupt
+ * nothing, but a handler must not call these.
  */
 #ifndef IDLEASE_IDLEASE_H
 #define IDLEASE_IDLEASE_H
@@ -39,6 +40,7 @@ typedef struct idlease_cursor idlease_cursor;
 /* Connects at first use. A null `socket_dir` is $IDLEASE_SOCKET_DIR, or else /run/idlease. Each later call
  * waits for the agent for up to `timeout_ms`; 0 is 5 seconds. Returns null on failure. */
 IDLEASE_API idlease_cursor* idlease_open(const char* sequence, const char* socket_dir, int timeout_ms);
+/* No other thread may be using the cursor. */
 IDLEASE_API void idlease_close(idlease_cursor* cursor);
 
 /* On failure these set each ID to -1, or the text to "", so that an old one cannot be used twice. */
