@@ -63,7 +63,7 @@ idlease_status idlease_next_text(idlease_cursor* cursor, char* text, size_t size
     if (text != nullptr && size > 0) *text = '\0';
     Require(text != nullptr && size >= IDLEASE_TEXT_SIZE, "the text needs room for IDLEASE_TEXT_SIZE bytes");
     Require(cursor != nullptr, "the cursor is null");
-    cursor->NextText(text);
+    text[cursor->NextText().id.copy(text, size - 1)] = '\0';
   });
 }
 

@@ -1,7 +1,6 @@
 #include <idlease/client.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "client/dispenser.h"
@@ -44,9 +43,6 @@ void Cursor::Fill(std::int64_t* ids, std::size_t count) {
   Use(dispenser_).Fill(ids, count);
 }
 
-std::string Cursor::NextText() {
-  std::array<char, IDLEASE_TEXT_SIZE> text;
-  return {text.data(), Use(dispenser_).NextText(text.data())};
-}
+std::string Cursor::NextText() { return std::string(Use(dispenser_).NextText().id); }
 
 }  // namespace idlease

@@ -1,6 +1,7 @@
 #include "client/dispenser.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace idlease::client {
 namespace {
@@ -40,7 +41,7 @@ void Dispenser::Fill(std::int64_t* ids, std::size_t count) try {
   Lane& lane = own != nullptr ? *own : stand_in;
   for (std::size_t filled = 0; filled < count;) {
     const std::uint64_t wanted = count - filled;
-    if (!IsEmpty(lane) && lanes().IsRecalled(lane)) Drop(lane);
+    if (!IsEmpty(lane) && (lanes().IsRecalled(lane) || HasExpired(Deadline(lane.expiry.Load())))) Drop(lane);
     if (IsEmpty(lane)) Refill(lane, wanted, own != nullptr ? std::max(wanted, ShareOf(lane)) : wanted);
     filled += CountOff(lane, ids + filled, count - filled);
   }
@@ -49,12 +50,11 @@ void Dispenser::Fill(std::int64_t* ids, std::size_t count) try {
   throw;
 }
 
-std::size_t Dispenser::NextText(char* text) {
+Dispenser::Text Dispenser::NextText() {
   if (Lane* const own = table_.Own()) Drop(*own);  // Its numbers are below the text that comes now.
-  const Source::Turn turn = source_.AwaitTurn();
-  const std::size_t length = source_.TakeText(turn).copy(text, IDLEASE_TEXT_SIZE - 1);
-  text[length] = '\0';
-  return length;
+  Source::Turn turn = source_.AwaitTurn();
+  const std::string_view id = source_.TakeText(turn);
+  return {std::move(turn), id};
 }
 
 // The turn lasts until the pass is stored, or a reconnection could fail to withdraw it.
@@ -65,8 +65,9 @@ void Dispenser::Refill(Lane& lane, std::uint64_t wanted, std::uint64_t most) {
   lane.next.Store(run.first);
   lane.end.Store(end);
   lane.step.Store(run.step);
-  lane.consecutive_end.Store(run.step == 1 ? end : 0);
+  lane.consecutive_end.Store(run.step == 1 && run.expiry == kNoExpiry ? end : 0);
   lane.pass.Store(run.recall);
+  lane.expiry.Store(static_cast<std::uint64_t>(run.expiry.count()));
   lane.taken.Store(lane.taken.Load() + run.count);
 }
 

@@ -10,6 +10,12 @@ namespace idlease::client {
 // The source's IDs rise, and a thread goes to it only once its lane is empty. So each thread's IDs rise too.
 class Dispenser {
  public:
+  // Other threads wait while this lives, so copy the ID and let it go.
+  struct Text {
+    Source::Turn turn;
+    std::string_view id;
+  };
+
   Dispenser(std::string_view sequence, const CursorOptions& options) : source_(sequence, options, table_) {}
 
   // Where a caller may try for a number first.
@@ -17,8 +23,7 @@ class Dispenser {
 
   // If it throws, each of `ids` is -1.
   void Fill(std::int64_t* ids, std::size_t count);
-  // Writes at most IDLEASE_TEXT_SIZE bytes, with a terminator, and returns the ID's length.
-  std::size_t NextText(char* text);
+  Text NextText();
 
  private:
   // Leaves at least one ID in the lane.

@@ -57,7 +57,7 @@ struct Source::Request {
 struct Source::State {
   std::timed_mutex mutex;
   Request origin;  // Of the IDs in hand.
-  bool timed = false;
+  Deadline expiry = kNoExpiry;
   std::uint64_t next_number = 0;
   std::uint64_t numbers_left = 0;
   std::uint64_t step = 0;
@@ -97,9 +97,10 @@ Source::Run Source::TakeNumbers(const Turn& turn, std::uint64_t wanted, std::uin
   Provide(turn, Form::kNumbers, wanted);
   State& state = *state_;
   const Run run{.first = state.next_number,
-                .count = std::min(state.timed ? wanted : most, state.numbers_left),
+                .count = std::min(most, state.numbers_left),
                 .step = state.step,
-                .recall = state.origin.recall};
+                .recall = state.origin.recall,
+                .expiry = state.expiry};
   state.next_number += run.count * run.step;
   state.numbers_left -= run.count;
   return run;
@@ -116,8 +117,8 @@ std::string_view Source::TakeText(const Turn& turn) {
 void Source::Provide(const Turn& turn, Form form, std::uint64_t wanted) {
   const State& state = *state_;
   const bool used_up = form == Form::kNumbers ? state.numbers_left == 0 : state.texts.empty();
-  const bool good = state.origin.form == form && table_.ReadRecall() == state.origin.recall &&
-                    (!state.timed || ReadClock() - state.origin.sent_at < kTimedLife);
+  const bool good =
+      state.origin.form == form && table_.ReadRecall() == state.origin.recall && !HasExpired(state.expiry);
   if (used_up || !good) Restock(turn, form, wanted, used_up);
 }
 
@@ -137,7 +138,7 @@ void Source::Restock(const Turn& turn, Form form, std::uint64_t wanted, bool use
   if (!TakeAhead(form, now + turn.patience))
     Fetch(form, std::clamp(wanted, state.run_size, most), now + turn.patience);
   state.stocked_at = ReadClock();
-  if (!state.timed && state.run_size >= kLeastAhead) state.ahead = Ask(form, state.run_size);
+  if (state.expiry == kNoExpiry && state.run_size >= kLeastAhead) state.ahead = Ask(form, state.run_size);
 }
 
 bool Source::TakeAhead(Form form, Deadline deadline) try {
@@ -193,7 +194,7 @@ void Source::Accept(const Request& request, std::string_view reply) {
     state.numbers_left = batch.count;
   }
   state.texts = batch.words;
-  state.timed = batch.timed;
+  state.expiry = batch.timed ? request.sent_at + kTimedLife : kNoExpiry;
   state.origin = request;
 }
 

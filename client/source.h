@@ -8,6 +8,10 @@
 
 namespace idlease::client {
 
+// Only IDs that carry the time expire.
+inline constexpr Deadline kNoExpiry{};
+inline bool HasExpired(Deadline expiry) { return expiry != kNoExpiry && ReadClock() >= expiry; }
+
 // A cursor's one connection: it asks the agent for runs of IDs, and hands them out in the order they came.
 // Threads take turns at it.
 class Source {
@@ -21,6 +25,7 @@ class Source {
     std::uint64_t count = 0;
     std::uint64_t step = 0;
     std::uint64_t recall = 0;  // The IDs are good while the recall word equals this.
+    Deadline expiry = kNoExpiry;
   };
 
   Source(std::string_view sequence, const CursorOptions& options, LaneTable& table);
@@ -28,8 +33,7 @@ class Source {
 
   // Throws if other threads keep the source for the whole timeout.
   Turn AwaitTurn();
-  // From 1 to `most` numbers. Those beyond `wanted` are for keeping, so there are none if they carry the
-  // time.
+  // From 1 to `most` numbers. If it must ask the agent, it asks for at least `wanted`.
   Run TakeNumbers(const Turn& turn, std::uint64_t wanted, std::uint64_t most);
   // It lasts as long as the turn.
   std::string_view TakeText(const Turn& turn);

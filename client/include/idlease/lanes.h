@@ -55,9 +55,10 @@ struct alignas(64) Lane {
   Word next;
   Word end;
   Word step;
-  Word consecutive_end;  // `end` if the step is 1, or else 0. It spares the usual sequence a load.
+  Word consecutive_end;  // `end` if the step is 1 and there is no expiry, or else 0. It saves two loads.
   Word pass;             // The IDs are good while the recall word equals this.
-  Word taken;            // How many IDs it has been given since it last dropped any.
+  Word expiry;  // When IDs that carry the time grow too old, or else 0. Only the library reads the clock.
+  Word taken;   // How many IDs it has been given since it last dropped any.
 };
 
 // All zero bytes, which a forked child finds here, are lanes with no owners and no IDs.
@@ -76,7 +77,7 @@ struct Lanes {
     return word != lane.pass.Load();
   }
 
-  // Fails unless this thread owns its home lane, and has a good ID there.
+  // Fails unless this thread owns its home lane, and has a good ID there that does not carry the time.
   bool TryNext(std::int64_t& id) {
     const std::size_t home = Home(LikelyThread());
     Lane& lane = lanes[home];
@@ -86,7 +87,7 @@ struct Lanes {
     if (IDLEASE_LIKELY(next < lane.consecutive_end.Load())) {
       lane.next.Store(next + 1);
     } else {
-      if (next == lane.end.Load()) return false;
+      if (next == lane.end.Load() || lane.expiry.Load() != 0) return false;
       lane.next.Store(next + lane.step.Load());
     }
     id = static_cast<std::int64_t>(next);
