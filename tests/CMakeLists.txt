@@ -37,6 +37,11 @@ add_dependencies(test_support idlease idlease-agent idlease-allocator real_timer
 
 file(GLOB integration_tests CONFIGURE_DEPENDS integration/*_test.cc)
 idlease_tests(integration_tests SOURCES ${integration_tests} LIBRARIES test_support agent_shell allocator_shell idlease::client)
+idlease_program(forking_caller forking_caller idlease::client)
+# A module with its own copy of the library inside, as a binding for another language has.
+add_library(client_module MODULE $<TARGET_OBJECTS:idlease_client> $<TARGET_OBJECTS:idlease_link>)
+target_link_options(client_module PRIVATE LINKER:-Bsymbolic)
+add_dependencies(integration_tests forking_caller client_module)
 add_test(NAME System.TheReferenceManualsAndCompletionFollowTheHelp COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/system/help.sh ${PROJECT_BINARY_DIR})
 # Each of these makes network namespaces of its own.
 add_test(NAME System.TheDeploymentGuideWorksAcrossHosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/system/hosts.sh ${PROJECT_BINARY_DIR}/bin)

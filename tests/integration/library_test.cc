@@ -1,5 +1,4 @@
 // libidlease, in this process and in programs built against it.
-#include <idlease/client.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,39 +7,11 @@
 #include <set>
 
 #include "common/shell/host.h"
-#include "tests/integration/expectations.h"
+#include "tests/integration/library_fixture.h"
 #include "tests/support/snippets.h"
 
 namespace idlease::test {
 namespace {
-
-testing::AssertionResult Throws(const std::function<void()>& call, idlease_status status,
-                                std::string_view cause = "") try {
-  call();
-  return testing::AssertionFailure() << "it succeeded";
-} catch (const Error& error) {
-  if (error.status() == status) return Has(error.what(), cause);
-  return testing::AssertionFailure() << error.status() << ": " << error.what();
-}
-
-class Library : public testing::Test {
- protected:
-  Library() { deployment.CreateSequences(); }
-
-  Cursor Open(std::string_view name, Duration timeout = 30s) const {
-    return Cursor(name, {directory, timeout});
-  }
-  // One that holds a long run, and has asked for the next.
-  Cursor Warm(std::string_view name, Duration timeout = 30s) const {
-    Cursor cursor = Open(name, timeout);
-    for (int i = 0; i < 20'000; ++i) cursor.Next();
-    return cursor;
-  }
-
-  Deployment deployment;
-  Process& agent = deployment.agents[0].process;
-  const std::string directory = deployment.agents[0].directory;
-};
 
 TEST_F(Library, IdsRiseThroughEveryKindOfCall) {
   deployment.Do({"sequence", "create", "stepped", "--step", "7", "--offset", "3", "--block-size", "5000"});
@@ -213,26 +184,50 @@ TEST_F(Library, ACancelledThreadEndsItsCallFirst) {
   EXPECT_EQ(cursor.NextText(), "2");
 }
 
-TEST_F(Library, ThreadsMayShareACursorOfTheCInterface) {
-  idlease_cursor* cursor = idlease_open("orders", directory.c_str(), 30'000);
-  std::vector<IdSet> taken(4);
-  std::vector<std::jthread> threads;
-  threads.reserve(taken.size());
-  for (IdSet& ids : taken) {
-    threads.emplace_back([&] {
-      for (std::int64_t id = 0; ids.size() < 200'000 && idlease_next(cursor, &id) == IDLEASE_OK;) ids.Add(id);
-    });
-  }
-  threads.clear();
-  IdSet all;
-  for (const IdSet& ids : taken) all.Add(ids);
-  EXPECT_EQ(all.size(), 800'000);
-  EXPECT_EQ(all.CountDuplicates(), 0);
+TEST_F(Library, AStaticCursorServesDestructorsAtExit) {
+  const auto run = [&] {
+    static Cursor cursor = Open("orders");
+    struct Farewell {
+      ~Farewell() { fmt::print(stderr, "{} ", cursor.Next()); }
+    };
+    static const Farewell kOfTheProcess;
+    thread_local const Farewell kOfTheThread;
+    cursor.Next();
+    std::exit(0);  // NOLINT(concurrency-mt-unsafe): this process has one thread.
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "^2 3 $");
+}
 
+TEST_F(Library, OneThreadMayAlternateBetweenManyCursors) {
+  deployment.Do({"sequence", "create", "high", "--start", "1000000000"});
+  std::vector<Cursor> cursors;
+  while (cursors.size() < 100) cursors.push_back(Open(cursors.size() % 2 == 0 ? "orders" : "high"));
+  IdSet ids;
+  for (std::size_t i = 0; i < 100'000; ++i) {
+    const std::int64_t id = cursors[i % cursors.size()].Next();
+    ASSERT_EQ(id >= 1'000'000'000, i % 2 == 1);
+    ids.Add(id);
+  }
+  EXPECT_EQ(ids.CountDuplicates(), 0);
+  EXPECT_LT(deployment.Next("orders"), 80'000);
+}
+
+TEST_F(Library, ACursorInheritsNothingFromTheLastAtItsAddress) {
+  deployment.Do({"sequence", "create", "high", "--start", "1000000000"});
+  std::optional<Cursor> cursor = Warm("orders");
+  cursor.reset();
+  EXPECT_EQ(cursor.emplace(Open("high")).Next(), 1'000'000'000);
+  *cursor = Warm("orders");
+  EXPECT_LT(cursor->Next(), 1'000'000'000);
+}
+
+TEST_F(Library, TheCInterfaceRefusesBadArgumentsAndLeavesNoOldId) {
+  idlease_cursor* cursor = idlease_open("orders", directory.c_str(), 30'000);
   std::int64_t id = 7;
   std::string text = "old";
   EXPECT_EQ(idlease_next(nullptr, &id), IDLEASE_INVALID);
   EXPECT_EQ(id, -1);
+  EXPECT_EQ(idlease_next(cursor, nullptr), IDLEASE_INVALID);
   EXPECT_EQ(idlease_next_text(cursor, text.data(), text.size()), IDLEASE_INVALID);
   EXPECT_EQ(text[0], '\0');
   EXPECT_TRUE(Has(idlease_error(), "IDLEASE_TEXT_SIZE"));
