@@ -47,14 +47,13 @@ double Draw(Next next, test::IdSet& ids) {
 }
 
 // Runs `draw` on each of so many threads at once.
-std::function<Round()> OnThreads(std::size_t count,
-                                 const std::function<double(std::size_t thread, test::IdSet&)>& draw) {
+std::function<Round()> OnThreads(std::size_t count, const std::function<double(test::IdSet&)>& draw) {
   return [=] {
     std::vector<test::IdSet> ids(count);
     std::atomic<double> rate = 0;
     std::vector<std::jthread> threads;
     while (threads.size() < count)
-      threads.emplace_back([&, thread = threads.size()] { rate += draw(thread, ids[thread]); });
+      threads.emplace_back([&, thread = threads.size()] { rate += draw(ids[thread]); });
     threads.clear();
     test::IdSet all;
     for (const test::IdSet& each : ids) all.Add(each);
@@ -70,42 +69,34 @@ void MeasureLibrary(Report& report) {
   Pin(getpid(), std::nullopt);
   Pin(rig.agent.pid(), std::nullopt);
   const CursorOptions options{rig.deployment.agents[0].directory};
-  struct alignas(128) Apart : Cursor {};  // Each on its own cache lines, as thread-local ones are.
-  std::array cursors{Apart{Cursor("orders", options)}, Apart{Cursor("orders", options)}};
-  const auto cursor = [&](std::size_t thread, test::IdSet& ids) {
-    return Draw([&own = cursors[thread]] { return own.Next(); }, ids);
-  };
+  Cursor orders("orders", options);
+  const auto cursor = [&](test::IdSet& ids) { return Draw([&] { return orders.Next(); }, ids); };
   std::atomic<std::int64_t> shared = 0;
-  const auto fetch_add = [&](std::size_t, test::IdSet& ids) {
-    return Draw([&] { return shared.fetch_add(1); }, ids);
-  };
+  const auto fetch_add = [&](test::IdSet& ids) { return Draw([&] { return shared.fetch_add(1); }, ids); };
 
   report.BeginComparisons("In process, refills included");
   report.Compare("`Cursor::Next`, 1 thread", OnThreads(1, cursor),
                  {{"An uncontended `fetch_add`", OnThreads(1, fetch_add), 2}});
-  report.Compare("`Cursor::Next`, 2 threads", OnThreads(2, cursor),
-                 {{"One thread's cursor", OnThreads(1, cursor), 1.5},
-                  {"A shared `fetch_add`", OnThreads(2, fetch_add)}});
+  report.Compare(
+      "`Cursor::Next`, 2 threads sharing a cursor", OnThreads(2, cursor),
+      {{"One thread", OnThreads(1, cursor), 1.5}, {"A shared `fetch_add`", OnThreads(2, fetch_add)}});
 
   idlease_cursor* const handle = idlease_open("orders", options.socket_dir.c_str(), 0);
-  report.Compare("`idlease_next`, in C",
-                 OnThreads(1,
-                           [&](std::size_t, test::IdSet& ids) {
-                             return Draw(
-                                 [&] {
-                                   std::int64_t id = 0;
-                                   CHECK(idlease_next(handle, &id) == IDLEASE_OK);
-                                   return id;
-                                 },
-                                 ids);
-                           }),
-                 {});
+  const auto next_in_c = [handle] {
+    std::int64_t id = 0;
+    CHECK(idlease_next(handle, &id) == IDLEASE_OK);
+    return id;
+  };
+  const auto c_cursor = [&](test::IdSet& ids) { return Draw(next_in_c, ids); };
+  report.Compare("`idlease_next` in C, 1 thread", OnThreads(1, c_cursor),
+                 {{"An uncontended `fetch_add`", OnThreads(1, fetch_add)}});
+  report.Compare("`idlease_next` in C, 2 threads sharing a cursor", OnThreads(2, c_cursor),
+                 {{"One thread", OnThreads(1, c_cursor)}});
   idlease_close(handle);
   Cursor events("events", options);
-  report.Compare(
-      "`Cursor::Next`, Snowflake",
-      OnThreads(1, [&](std::size_t, test::IdSet& ids) { return Draw([&] { return events.Next(); }, ids); }),
-      {});
+  report.Compare("`Cursor::Next`, Snowflake",
+                 OnThreads(1, [&](test::IdSet& ids) { return Draw([&] { return events.Next(); }, ids); }),
+                 {});
   Cursor links("links", options);
   report.Compare("`Cursor::NextText`, codes",
                  [&] {
