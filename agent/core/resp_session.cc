@@ -155,7 +155,11 @@ const Framing* RespSession::Answer(const Order& order, Buffer& buffer) {
   const std::string_view freshness = order.timed ? "timed" : "lasting";
   switch (order.form) {
     case Form::kList:
-      if (has_count_) out.Array(order.count);
+      if (std::exchange(array_begun_, false)) {
+        buffer.Append(fmt::format("{}\r\n", order.count));
+      } else if (has_count_) {
+        out.Array(order.count);
+      }
       return &kBulkStrings;
     case Form::kInteger:
       out.Integer(order.runs[0].Last());
@@ -180,7 +184,12 @@ const Framing* RespSession::Answer(const Order& order, Buffer& buffer) {
 }
 
 void RespSession::Refuse(const Failure& failure, Buffer& out) {
+  if (std::exchange(array_begun_, false)) out.Append("1\r\n");  // The error is its one element.
   resp::Writer(out).Error(Describe(failure.code).resp_prefix, failure.message);
+}
+
+void RespSession::BeginReply(Buffer& out) {
+  if (has_count_ && !std::exchange(array_begun_, true)) out.Append("*");
 }
 
 void RespSession::IdReady(Call& call) {

@@ -24,6 +24,7 @@ class RespSession final : public Session {
   bool Read(std::string_view& input, Turn& turn) override;
   const Framing* Answer(const Order& order, Buffer& out) override;
   void Refuse(const Failure& failure, Buffer& out) override;
+  void BeginReply(Buffer& out) override;
 
   void Execute(Call& call, std::string_view frame);
   // Refuses a command before it runs, which spoils a transaction.
@@ -43,7 +44,8 @@ class RespSession final : public Session {
   void Quit(Call& call);
 
   bool resp3_ = false;
-  bool has_count_ = false;  // The order's command had one.
+  bool has_count_ = false;    // The order's command had one.
+  bool array_begun_ = false;  // The '*' of the order's reply has been written.
   std::unique_ptr<Transaction> transaction_;
   std::string_view replay_;  // After EXEC: the transaction's commands that have yet to run.
 };

@@ -35,6 +35,11 @@ Session::State Session::Run(std::string_view& input, Buffer& out, BootTime recei
   }
 }
 
+void Session::WriteAhead(Buffer& out) {
+  const bool awaits_lease = order_.short_since != kNever;  // That ends soon, and often in a refusal.
+  if (phase_ == Phase::kFilling && order_.form == Form::kList && !awaits_lease) BeginReply(out);
+}
+
 void Session::Restore(bool trusted, std::string_view preamble, Now now) {
   trusted_ |= trusted;
   for (Buffer replies; !preamble.empty() && Run(preamble, replies, now.boot, now) == State::kYields;)

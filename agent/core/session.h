@@ -32,6 +32,11 @@ class Session {
   // `received_at`.
   State Run(std::string_view& input, Buffer& out, BootTime received_at, Now now);
 
+  // While a list of IDs is being made, writes the first bytes of its reply early, and only once. Sending them
+  // shows whether the caller is still there.
+  void WriteAhead(Buffer& out);
+
+  const Caller& caller() const { return caller_; }
   BootTime retry_at() const { return order_.retry_at; }
   // Changes whenever the session gets IDs.
   std::pair<std::uint64_t, std::int64_t> progress() const { return {orders_, order_.taken}; }
@@ -60,6 +65,8 @@ class Session {
   // list.
   virtual const Framing* Answer(const Order& order, Buffer& out) = 0;
   virtual void Refuse(const Failure& failure, Buffer& out) = 0;
+  // Writes bytes from which either Answer or Refuse can go on, unless it has done so for this order.
+  virtual void BeginReply(Buffer& out) = 0;
 
   void Begin(std::string_view name, Form form, std::int64_t count, const Turn& turn);
   static Result<std::int64_t> ParseCount(std::string_view text, std::int64_t most);
@@ -71,7 +78,6 @@ class Session {
   bool TryPassword(std::string_view password);
 
   Agent& agent() const { return agent_; }
-  const Caller& caller() const { return caller_; }
 
  private:
   enum class Phase { kIdle, kFilling, kWriting };

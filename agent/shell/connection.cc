@@ -1,5 +1,7 @@
 #include "agent/shell/connection.h"
 
+#include <poll.h>
+
 #include <boost/asio/post.hpp>
 
 #include "common/core/crypto.h"
@@ -12,6 +14,8 @@ using ErrorCode = boost::system::error_code;
 
 // Turns follow each other this closely only while the agent is saturated.
 constexpr auto kBusyGap = 12us;
+// Looking for a hang-up takes a system call, which a request that is served sooner than this never pays for.
+constexpr Duration kHangUpCheckInterval = 10ms;
 
 Connection::Connection(Socket socket, Listener::Seat seat, std::unique_ptr<Session> session,
                        std::shared_ptr<Shared> shared)
@@ -41,7 +45,26 @@ void Connection::Start(const Parcel& parcel) {
   unread.empty() ? Read() : OnInput(unread.size());
 }
 
-void Connection::Resume() { TakeTurn(ReadClocks()); }
+void Connection::Resume() {
+  const Now now = ReadClocks();
+  if (now.boot - std::max(received_at_, checked_at_) >= kHangUpCheckInterval) {
+    checked_at_ = now.boot;
+    CloseIfAbandoned();
+  }
+  TakeTurn(now);
+}
+
+// A Unix socket tells a caller that has gone from one that has only finished sending. TCP shows both as the
+// end of input, until something is sent: a caller that has gone then resets the connection.
+void Connection::CloseIfAbandoned() {
+  pollfd caller{.fd = socket_.native_handle(), .events = POLLRDHUP, .revents = 0};
+  if (poll(&caller, 1, 0) <= 0) return;
+  if ((caller.revents & (POLLHUP | POLLERR)) != 0) return socket_.close();
+  if (session_->caller().user) return;  // Only a Unix socket names one.
+  Buffer ahead;
+  session_->WriteAhead(ahead);
+  Send(ahead.text());
+}
 
 void Connection::Interrupt() {
   if (socket_.is_open()) socket_.cancel();

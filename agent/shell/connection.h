@@ -45,6 +45,7 @@ class Connection final : public Waiter, public std::enable_shared_from_this<Conn
   void Read();
   void OnInput(std::size_t size);
   void TakeTurn(Now now);
+  void CloseIfAbandoned();
   // False if the connection is still here.
   bool HandOver();
 
@@ -65,6 +66,7 @@ class Connection final : public Waiter, public std::enable_shared_from_this<Conn
   std::string_view unread_;
   bool filled_input_ = false;
   BootTime received_at_;
+  BootTime checked_at_;  // For a hang-up.
   Backlog backlog_;
   BootTime flushed_at_;
   bool stalled_ = false;

@@ -32,6 +32,7 @@ struct Manner {
   const Style* style = &kLines;
   std::string_view connection = "Connection: close\r\n";
   bool head_only = false;
+  std::string_view version = "HTTP/1.1";  // Empty if it has been written ahead.
 
   void WriteHead(unsigned status, std::string_view content_type, std::size_t length, Buffer& out) const {
     const std::string_view advice = status == 401                    ? "WWW-Authenticate: Bearer\r\n"
@@ -40,9 +41,9 @@ struct Manner {
                                                                      : "";
     const std::string_view reason = obsolete_reason(boost::beast::http::int_to_status(status));
     out.EndAt(fmt::format_to(out.Space(kKiB),
-                             FMT_COMPILE("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: "
+                             FMT_COMPILE("{} {} {}\r\nContent-Type: {}\r\nContent-Length: "
                                          "{}\r\nCache-Control: no-store\r\n{}{}\r\n"),
-                             status, reason, content_type, length, connection, advice));
+                             version, status, reason, content_type, length, connection, advice));
   }
 
   void Write(unsigned status, std::string_view content_type, std::string_view body, Buffer& out) const {
@@ -159,6 +160,7 @@ class HttpSession final : public Session {
   }
 
   void Refuse(const Failure& failure, Buffer& out) override { manner_.WriteFailure(failure, out); }
+  void BeginReply(Buffer& out) override { out.Append(std::exchange(manner_.version, "")); }
 
   Manner manner_;
 };
