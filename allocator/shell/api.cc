@@ -28,8 +28,19 @@ Result<void> CheckScope(const TokenInfo& token, const Request& request, Scope sc
               Quote(*token.sequences), std::is_member_pointer_v<Scope> ? "; name a sequence" : "");
 }
 
+// Parsed, a value takes up to a hundred bytes, though it can be written in two. A report on kMaxSequences has
+// a third of this many.
+constexpr std::ptrdiff_t kMaxJsonValues = 1'000'000;
+
+Result<void> CheckValueCount(std::string_view json) {
+  const auto starts_value = [](char c) { return c == ',' || c == '[' || c == '{'; };
+  if (std::ranges::count_if(json, starts_value) <= kMaxJsonValues) return {};
+  return Fail(Code::kTooLarge, "the body has over {} JSON values, which is the limit", kMaxJsonValues);
+}
+
 template <typename Request, typename Scope, typename Handler>
 Task<std::string> Serve(Scope scope, Handler handler, std::string body, TokenInfo token) {
+  if (Request::kRole != Role::kAdmin) co_await CheckValueCount(body);  // An admin's may quote an archive.
   Request request = co_await FromJson<Request>(std::exchange(body, std::string()));
   co_await CheckScope(token, request, scope);
   const typename Request::Reply reply = co_await handler(std::move(request), token);
@@ -138,12 +149,15 @@ Result<HttpRoute> Api::Route(const HttpHead& head) {
     return Fail(Code::kBadMethod, "{} takes POST, not {}", target.path, Quote(head.method));
   }
   // A request without a body has its fields in the query.
-  const SettingFlags fields(target.query.begin(), target.query.end());
-  return HttpRoute{endpoint.max_body_bytes,
-                   [this, &endpoint, fields, token](std::string body, Respond respond) {
-                     allocator_.Start(endpoint.serve(body.empty() ? ToJson(fields) : std::move(body), token),
-                                      std::move(respond));
-                   }};
+  const std::string fields = ToJson(SettingFlags(target.query.begin(), target.query.end()));
+  return HttpRoute{.max_body_bytes = endpoint.max_body_bytes,
+                   .handle =
+                       [this, &endpoint, fields, token](std::string body, Respond respond) {
+                         allocator_.Start(
+                             endpoint.serve(body.empty() ? std::string(fields) : std::move(body), token),
+                             std::move(respond));
+                       },
+                   .role = token.role};
 }
 
 }  // namespace idlease

@@ -3,10 +3,12 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
+#include <map>
 #include <sstream>
 
 #include "common/core/admin.h"
 #include "common/core/json.h"
+#include "common/shell/incoming_request.h"
 #include "common/shell/wire.h"
 
 namespace idlease {
@@ -16,6 +18,16 @@ namespace beast = boost::beast;
 namespace http = beast::http;
 
 using Response = http::response<http::string_body>;
+
+constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
+// Together with what their handlers build, these fit in 1 GiB.
+const std::map<std::optional<Role>, HttpQuota::Limits> kQuotas{
+    {std::nullopt, {.bytes = 16 * kMiB, .turns = kUnlimited}},  // Their answers are ready at once.
+    {Role::kViewer, {.bytes = 32 * kMiB, .turns = 8}},          // One listing can take tens of megabytes.
+    {Role::kAgent, {.bytes = 32 * kMiB, .turns = 256}},         // Enough to fold many into each write.
+    // The reply to a change or a backup must not be dropped once the work is done.
+    {Role::kAdmin, {.bytes = kUnlimited, .turns = kUnlimited}},
+};
 
 Response MakeResponse(Result<std::string> body, bool keep_alive, std::string_view content_type = {}) {
   Response response;
@@ -41,6 +53,7 @@ Duration TimeToMove(std::uint64_t bytes) {
 }  // namespace
 
 struct HttpServer::Load {
+  std::map<std::optional<Role>, HttpQuota> quotas;
   std::size_t requests = 0;
   bool draining = false;
 };
@@ -93,15 +106,18 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void ReadHead() {
-    parser_.emplace();
-    parser_->header_limit(kMaxHeaderBytes);
-    parser_->body_limit(kMaxArchiveBytes);
+    request_.emplace();
+    request_->header_limit(kMaxHeaderBytes);
+    request_->body_limit(kMaxArchiveBytes);
     Allow(kHttpTimeout);
-    http::async_read_header(wire_, buffer_, *parser_, Then(&Connection::Route));
+    http::async_read_header(wire_, buffer_, *request_, Then(&Connection::Route));
   }
 
   void OnError(beast::error_code error) {
-    if (error == http::error::body_limit || error == http::error::header_limit) {
+    if (request_->refusal()) {
+      Send(*request_->refusal());
+    } else if (error == http::error::body_limit || error == http::error::header_limit ||
+               error == http::error::buffer_overflow) {
       Send(Fail(Code::kTooLarge, "the request is too large: {}", error.message()));
     } else if (error.category() == make_error_code(http::error::bad_method).category() &&
                error != http::error::end_of_stream) {
@@ -111,37 +127,67 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   void Route() {
     SetBusy(true);
-    const auto& request = parser_->get();
-    Result<HttpRoute> route = (*router_)(
-        {request.method_string(), request.target(), BearerToken(request[http::field::authorization])});
+    Result<HttpRoute> route = (*router_)(request_->head());
     if (!route) return Send(route.error());
-    const std::uint64_t length = parser_->content_length().value_or(0);
+    const std::uint64_t length = request_->content_length().value_or(0);
     if (length > route->max_body_bytes) {
       return Send(
           Fail(Code::kTooLarge, "the body has {} bytes, and the limit is {}", length, route->max_body_bytes));
     }
+    // Such a route holds its answer already, and no quota counts that.
+    if (route->max_body_bytes == 0 && request_->chunked())
+      return Send(Fail(Code::kTooLarge, "this path takes no body"));
     route_ = *std::move(route);
-    parser_->body_limit(route_.max_body_bytes);
+    request_->body_limit(route_.max_body_bytes);
+    request_->ChargeTo(claim_.emplace(Quota()));
     Allow(TimeToMove(length));
-    http::async_read(wire_, buffer_, *parser_, Then(&Connection::Handle));
+    if (!request_->awaits_continue()) return ReadBody();
+    http::async_write(wire_, response_.emplace(http::status::continue_, 11), Then(&Connection::ReadBody));
+  }
+
+  HttpQuota& Quota() const { return load_->quotas.at(route_.role); }
+
+  void ReadBody() {
+    if (request_->is_done()) return AwaitTurn();
+    http::async_read(wire_, buffer_, *request_, Then(&Connection::AwaitTurn));
+  }
+
+  void AwaitTurn() {
+    deadline_ = Clock::time_point::max();
+    Quota().AwaitTurn([self = shared_from_this(), since = Clock::now()] {
+      if (Clock::now() - since < kHttpTimeout) return self->Handle();
+      // Its caller has probably given up.
+      self->Finish(Fail(Code::kUnavailable,
+                        "the request waited over {} behind others of its role; try again shortly",
+                        FormatDuration(kHttpTimeout)));
+    });
   }
 
   void Handle() {
-    deadline_ = Clock::time_point::max();
-    route_.handle(std::move(parser_->get().body()),
-                  [self = shared_from_this()](Result<std::string> body) { self->Send(std::move(body)); });
+    std::exchange(route_.handle, nullptr)(
+        request_->TakeBody(),
+        [self = shared_from_this()](Result<std::string> body) { self->Finish(std::move(body)); });
+  }
+
+  void Finish(Result<std::string> body) {
+    Quota().EndTurn();
+    const Result<void> held = claim_->Hold(body ? body->capacity() : 0);
+    Send(held || !body ? std::move(body) : held.error());
   }
 
   void Send(Result<std::string> body) {
-    response_ = MakeResponse(std::move(body), parser_->is_done() && parser_->keep_alive() && !load_->draining,
-                             route_.content_type);
-    Allow(TimeToMove(response_.body().size()));
-    http::async_write(wire_, response_, Then(&Connection::OnSent));
+    const bool keep_alive = request_->is_done() && request_->keep_alive() && !load_->draining;
+    response_.emplace(MakeResponse(std::move(body), keep_alive, route_.content_type));
+    if (request_->head().method == "HEAD") response_->body().clear();
+    request_.emplace();  // Frees what is left of a body that was refused.
+    Allow(TimeToMove(response_->body().size()));
+    http::async_write(wire_, *response_, Then(&Connection::OnSent));
   }
 
   void OnSent() {
-    const bool keep_alive = response_.keep_alive();
-    response_ = {};
+    const bool keep_alive = response_->keep_alive();
+    response_.reset();
+    claim_.reset();
     SetBusy(false);
     keep_alive ? ReadHead() : HangUp();
   }
@@ -166,10 +212,11 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   std::shared_ptr<const HttpRouter> router_;
   std::shared_ptr<Load> load_;
   bool busy_ = false;
-  beast::flat_buffer buffer_{kMaxRequestBytes};
-  std::optional<http::request_parser<http::string_body>> parser_;
+  beast::flat_buffer buffer_{2 * kMaxHeaderBytes};
+  std::optional<HttpQuota::Claim> claim_;  // For the body, and then for the reply.
+  std::optional<IncomingRequest> request_;
   HttpRoute route_;
-  Response response_;
+  std::optional<Response> response_;
 };
 
 HttpRoute AnswerWith(Result<std::string> body, std::string_view content_type) {
@@ -178,9 +225,14 @@ HttpRoute AnswerWith(Result<std::string> body, std::string_view content_type) {
 }
 
 HttpServer::HttpServer(EventLoop& loop)
-    : load_(std::make_shared<Load>()), listener_(std::make_unique<Listener>(loop)) {}
+    : load_(std::make_shared<Load>()), listener_(std::make_unique<Listener>(loop)) {
+  for (const auto& [role, limits] : kQuotas) load_->quotas.try_emplace(role, loop, limits);
+}
 
-HttpServer::~HttpServer() = default;
+// Waiting connections and the load would keep each other alive.
+HttpServer::~HttpServer() {
+  for (auto& [role, quota] : load_->quotas) quota.DropWaiting();
+}
 
 Result<void> HttpServer::Listen(const Address& address, HttpRouter router, std::optional<Tls> tls) {
   const auto serve = [this, router = std::make_shared<const HttpRouter>(std::move(router)), tls](

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "common/core/exchange.h"
 #include "common/core/result.h"
 #include "common/shell/address.h"
 #include "common/shell/event_loop.h"
@@ -26,6 +27,7 @@ struct HttpRoute {
   std::size_t max_body_bytes = 0;
   std::function<void(std::string body, Respond)> handle;
   std::string_view content_type = "application/json";
+  std::optional<Role> role;  // The caller's, if it has a token. Each role has a quota of its own.
 };
 
 // A route that takes no body, and has its answer already.
