@@ -1,9 +1,10 @@
 #include "agent/shell/http_request.h"
 
-#include <boost/beast/http/basic_parser.hpp>
+#include <boost/url/parse.hpp>
 
 #include "common/core/limits.h"
 #include "common/core/text.h"
+#include "common/shell/request_parser.h"
 
 namespace idlease {
 namespace {
@@ -12,14 +13,11 @@ namespace beast = boost::beast;
 namespace http = beast::http;
 
 // Keeps no copy of anything, so a request costs no allocation.
-class Parser final : public http::basic_parser<true> {
+class Parser final : public RequestParser {
  public:
   Parser(std::string_view input, HttpRequest& request) : input_(input), request_(request) {}
 
  private:
-  using View = beast::string_view;
-  using Status = beast::error_code;
-
   void on_request_impl(http::verb, View method, View target, int version, Status&) override {
     request_ = {.method = method, .target = target, .old_version = version < 11};
   }
@@ -32,6 +30,8 @@ class Parser final : public http::basic_parser<true> {
       request_.host = value;
     } else if (field == http::field::authorization) {
       request_.authorization = value;
+    } else if (AsksToContinue(field, value)) {
+      request_.expects_continue = !request_.old_version;
     } else if (field == http::field::accept) {
       request_.wants_json |= Lower(value).find("application/json") != std::string::npos;
     } else {
@@ -45,15 +45,6 @@ class Parser final : public http::basic_parser<true> {
     request_.has_body |= !Trim(body).empty() && Trim(body) != "{}";
     return body.size();
   }
-  std::size_t on_chunk_body_impl(std::uint64_t, View body, Status& status) override {
-    return on_body_impl(body, status);
-  }
-
-  void on_response_impl(int, View, int, Status&) override {}
-  void on_header_impl(Status&) override {}
-  void on_body_init_impl(const boost::optional<std::uint64_t>&, Status&) override {}
-  void on_chunk_header_impl(std::uint64_t, View, Status&) override {}
-  void on_finish_impl(Status&) override {}
 
   std::string_view input_;
   HttpRequest& request_;
@@ -72,6 +63,10 @@ Result<std::size_t> ReadHttpRequest(std::string_view input, HttpRequest& request
   const std::size_t length = parser.put(boost::asio::const_buffer(input.data(), input.size()), status);
   if (!status && parser.is_done()) {
     request.keep_alive = parser.keep_alive();
+    if (!request.target.starts_with('/')) {  // An absolute URI's host takes the place of the Host header.
+      if (const auto uri = boost::urls::parse_absolute_uri(request.target))
+        request.host = uri->encoded_authority();
+    }
     return length;
   }
   const bool incomplete = !status || status == http::error::need_more;
@@ -86,6 +81,7 @@ Result<std::size_t> ReadHttpRequest(std::string_view input, HttpRequest& request
     return Fail(Code::kInvalid, "the request is not valid HTTP: it starts with {}",
                 Quote(input.substr(0, line_end + 1)));
   }
+  request.expects_continue &= parser.is_header_done();
   if (incomplete) return 0U;
   return Fail(Code::kInvalid, "the request is not valid HTTP: {}", status.message());
 }

@@ -14,7 +14,8 @@ struct HttpRequest {
   std::string_view authorization;
   bool wants_json = false;
   bool from_browser = false;
-  bool has_body = false;  // Other than the "{}" that some clients put in every POST.
+  bool has_body = false;          // Other than the "{}" that some clients put in every POST.
+  bool expects_continue = false;  // Its head is whole, and it sends its body only after "100 Continue".
   bool keep_alive = false;
   bool old_version = false;
 };

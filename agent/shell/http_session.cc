@@ -74,7 +74,12 @@ class HttpSession final : public Session {
   bool Read(std::string_view& input, Turn& turn) override {
     HttpRequest request;
     const Result<std::size_t> length = ReadHttpRequest(input, request);
-    if (length && *length == 0) return false;
+    if (length && *length == 0) {
+      if (request.expects_continue && !std::exchange(continued_, true))
+        turn.out.Append("HTTP/1.1 100 Continue\r\n\r\n");
+      return false;
+    }
+    continued_ = false;
     manner_ = {.style = request.wants_json ? &kJsonList : &kLines, .head_only = request.method == "HEAD"};
     if (length && request.keep_alive && !caller().only_watches) {
       input.remove_prefix(*length);
@@ -163,6 +168,7 @@ class HttpSession final : public Session {
   void BeginReply(Buffer& out) override { out.Append(std::exchange(manner_.version, "")); }
 
   Manner manner_;
+  bool continued_ = false;  // The unfinished request has been told to send its body.
 };
 
 }  // namespace

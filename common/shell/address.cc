@@ -8,7 +8,15 @@ namespace idlease {
 
 namespace urls = boost::urls;
 
+namespace {
+
 constexpr std::size_t kMaxHostBytes = 253;
+
+bool IsHttp(const urls::url_view& url) {
+  return url.scheme_id() == urls::scheme::http || url.scheme_id() == urls::scheme::https;
+}
+
+}  // namespace
 
 std::string Address::Text() const {
   return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
@@ -47,11 +55,10 @@ Result<Url> ParseUrl(std::string_view text) {
   if (text.find('@') != std::string_view::npos)
     return Fail(Code::kInvalid, "the URL may hold no user or password; use --token-file");
   const auto url = urls::parse_absolute_uri(text);
-  const bool secure = url && url->scheme_id() == urls::scheme::https;
-  if (!url || (!secure && url->scheme_id() != urls::scheme::http) || url->has_query() ||
-      url->path().size() > 1)
+  if (!url || !IsHttp(*url) || url->has_query() || url->path().size() > 1)
     return Fail(Code::kInvalid, "{} is not a URL of the form https://HOST:7420 or http://127.0.0.1:7420",
                 Quote(text));
+  const bool secure = url->scheme_id() == urls::scheme::https;
   const std::string_view default_port = secure ? ":443" : ":80";
   return Url{
       TRY(ParseAddress(std::string(url->encoded_authority()).append(url->has_port() ? "" : default_port))),
@@ -59,9 +66,12 @@ Result<Url> ParseUrl(std::string_view text) {
 }
 
 Result<Target> ParseTarget(std::string_view text) {
-  const auto url = urls::parse_origin_form(text);
-  if (!url) return Fail(Code::kInvalid, "{} is not a valid path and query", Quote(text));
-  Target target{.path = url->path()};
+  // A client that takes the server for a proxy sends a whole URL.
+  const bool whole = !text.starts_with('/');
+  const auto url = whole ? urls::parse_absolute_uri(text) : urls::parse_origin_form(text);
+  if (!url || (whole && (!IsHttp(*url) || url->encoded_host().empty())))
+    return Fail(Code::kInvalid, "{} is not a valid path and query", Quote(text));
+  Target target{.path = url->encoded_path().empty() ? "/" : url->path()};
   for (const auto& parameter : url->params()) target.query.emplace_back(parameter.key, parameter.value);
   return target;
 }
