@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "agent/shell/user_namespace.h"
 #include "common/core/names.h"
 #include "common/core/text.h"
 #include "common/shell/host.h"
@@ -35,6 +36,7 @@ Result<AllowRule> ParseAllowRule(std::string_view text) {
     return Fail(Code::kInvalid, "{} is not NAME=USER; give one for each user", Quote(text));
   TRY(CheckPatterns(parts[0]));
   const UserId user = TRY(ParseAccount(parts[1], "user", getpwnam, &passwd::pw_uid));
+  TRY(CheckIdentifiesOneUser(user));
   return AllowRule{std::string(parts[0]), user};
 }
 

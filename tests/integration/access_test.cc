@@ -78,6 +78,8 @@ TEST_F(OverTcp, AWebPageCannotDrawIds) {
   for (const char* host : {"evil.example", "127.0.0.1.evil.example", "0.0.0.0", "[::ffff:127.0.0.1]"})
     EXPECT_TRUE(Refuses(Curl(url + "/v1/ids/orders", {"-H", fmt::format("Host: {}:{}", host, http_port)}),
                         403, "not localhost"));
+  EXPECT_TRUE(
+      Refuses(Curl(url, {"--request-target", "http://evil.example/v1/ids/orders"}), 403, "not localhost"));
   EXPECT_TRUE(Has(Resp("\x16\x03\x01\x02\x01\nINCR orders\n"), "control character"));
   EXPECT_EQ(Curl(url + "/v1/ids/orders"), "1\n 200");
 }
@@ -97,6 +99,16 @@ TEST_F(OverTcp, ASequenceCanBeKeptToCertainUnixUsers) {
   const Words check = deployment->agents[0].process.command + Words{"--check-config", "--allow"};
   EXPECT_TRUE(Exits(Execute(check + Words{"orders=nobody-at-all"}), 2, "no user \"nobody-at-all\""));
   EXPECT_TRUE(Exits(Execute(check + Words{"orders=root,daemon"}), 2, "not NAME=USER"));
+}
+
+TEST(Allow, RefusesTheUserThatStandsForAllWhoAreUnmapped) {
+  const Deployment deployment;
+  const auto check_in_namespace = [&](const std::string& rule) {
+    return Execute(Words{"unshare", "--map-root-user"} + deployment.agents[0].process.command +
+                   Words{"--check-config", "--allow", rule});
+  };
+  EXPECT_TRUE(Exits(check_in_namespace("orders=nobody"), 2, "every user from outside"));
+  EXPECT_TRUE(Exits(check_in_namespace("orders=root"), 0));
 }
 
 TEST(SocketGroup, OwnsBothSockets) {
