@@ -57,6 +57,14 @@ groups:
         annotations:
           summary: No allocator is leasing
           runbook: docs/runbooks.md#the-store
+      - alert: IdleaseAllocatorsDown
+        # An allocator that is down has no series, so the rules around this one see nothing.
+        expr: absent(idlease_store_state)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No allocator answers Prometheus, so agents may be living on their reserves
+          runbook: docs/runbooks.md#a-low-reserve
       - alert: IdleaseRecordOrWitnessFailing
         expr: max by (code) (idlease_problems{code=~"record_.*|witness_failing"}) > 0
         for: 1m
@@ -67,6 +75,21 @@ groups:
 
   - name: idlease-agents
     rules:
+      - alert: IdleaseAgentDown
+        # A target that fails, and was an agent within the last day. One that was removed has no `up`.
+        expr: max by (instance) (up == 0 and on (job, instance) last_over_time(idlease_agent_ready[1d]))
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The agent on {{ $labels.instance }} does not answer Prometheus"
+          runbook: docs/runbooks.md#a-low-reserve
+      - alert: IdleaseAgentCutOff
+        expr: max by (instance) (idlease_agent_problems{code="no_allocator"}) > 0
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: "No allocator serves {{ $labels.instance }}, which is living on its reserve"
+          runbook: docs/runbooks.md#a-low-reserve
       - alert: IdleaseReserveLow
         # A young agent holds little by design, so this also needs leasing to be failing.
         expr: >-

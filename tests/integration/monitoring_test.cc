@@ -75,15 +75,15 @@ TEST(Alerts, FireAtTheirLimitsAndLinkToRunbooksThatExist) {
     if (line.starts_with("runbook: "))
       links += Has(anchors, "\n##-" + line.substr(line.find('#') + 1) + '\n') ? 1 : 0;
   }
-  EXPECT_EQ(alerts, 11);
+  EXPECT_EQ(alerts, 14);
   EXPECT_EQ(links, alerts);
 }
 
-TEST(Metrics, ARealPrometheusAnswersEveryQueryOfTheDashboard) {
+TEST(Metrics, ARealPrometheusAnswersTheDashboardAndNoticesThatAllIsDown) {
   const std::string agent = fmt::format("127.0.0.1:{}", ReservePort());
   const std::string allocator = fmt::format("127.0.0.1:{}", ReservePort());
   const std::string server = fmt::format("127.0.0.1:{}", ReservePort());
-  const Deployment deployment(
+  Deployment deployment(
       {.allocator_options = {"--metrics-listen", allocator}, .agent_options = {"--metrics-listen", agent}});
   deployment.CreateSequences();
   deployment.Do({"next", "orders", "-n", "1234"});
@@ -114,18 +114,17 @@ TEST(Metrics, ARealPrometheusAnswersEveryQueryOfTheDashboard) {
                  address + "/metrics", ToolPath("prometheus/promtool")});
 
   WriteFile(deployment.home / "prometheus.yml",
-            fmt::format("global: {{scrape_interval: 1s}}\nscrape_configs: [{{job_name: idlease, "
+            fmt::format("global: {{scrape_interval: 1s, evaluation_interval: 1s}}\nrule_files: ['{}']\n"
+                        "scrape_configs: [{{job_name: idlease, "
                         "static_configs: [{{targets: ['{}', '{}']}}]}}]\n",
-                        agent, allocator));
+                        SourcePath("conf/prometheus/alerts.yml").string(), agent, allocator));
   Process prometheus({ToolPath("prometheus/prometheus"), "--config.file", deployment.home / "prometheus.yml",
                       "--storage.tsdb.path", deployment.home / "data", "--web.listen-address", server},
                      deployment.home / "prometheus.log");
   prometheus.Start();
   const json::Value dashboard = Must(json::Parse(Contents(SourcePath("conf/prometheus/dashboard.json"))));
   ASSERT_EQ(dashboard.at("panels").as_array().size(), 12U);
-  for (const json::Value& panel : dashboard.at("panels").as_array()) {
-    const std::string query = std::regex_replace(std::string(panel.at_pointer("/targets/0/expr").as_string()),
-                                                 std::regex(R"(\$__rate_interval)"), "1m");
+  const auto expect_answer = [&](const std::string& query) {
     Output reply;
     EXPECT_TRUE(Eventually([&] {
       reply = Execute(
@@ -133,7 +132,19 @@ TEST(Metrics, ARealPrometheusAnswersEveryQueryOfTheDashboard) {
       return Has(reply.out, "\"value\":");
     })) << query
         << reply.out << reply.err;
+  };
+  for (const json::Value& panel : dashboard.at("panels").as_array()) {
+    expect_answer(std::regex_replace(std::string(panel.at_pointer("/targets/0/expr").as_string()),
+                                     std::regex(R"(\$__rate_interval)"), "1m"));
   }
+
+  // An alert is listed as soon as its condition holds. promtool checks how long it then waits.
+  expect_answer("absent(ALERTS)");
+  deployment.allocators[0].process.Kill();
+  expect_answer("ALERTS{alertname='IdleaseAllocatorsDown'}");
+  expect_answer("ALERTS{alertname='IdleaseAgentCutOff'}");
+  deployment.agents[0].process.Kill();
+  expect_answer("ALERTS{alertname='IdleaseAgentDown'}");
 }
 
 TEST(Metrics, AnAgentsLabelsAreBounded) {

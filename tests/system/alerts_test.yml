@@ -94,6 +94,18 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: "No allocator is leasing", runbook: "docs/runbooks.md#the-store"}
+  - name: IdleaseAllocatorsDown
+    interval: 1m
+    input_series:
+      - {series: 'idlease_store_state{state="serving", instance="a"}', values: '1x4 stale'}
+      - {series: 'idlease_store_state{state="serving", instance="b"}', values: '1x9 stale'}
+    alert_rule_test:
+      - {alertname: IdleaseAllocatorsDown, eval_time: 11m, exp_alerts: []}
+      - alertname: IdleaseAllocatorsDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "No allocator answers Prometheus, so agents may be living on their reserves", runbook: "docs/runbooks.md#a-low-reserve"}
   - name: IdleaseRecordOrWitnessFailing
     interval: 1m
     input_series:
@@ -105,6 +117,32 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, code: record_missing}
             exp_annotations: {summary: "An allocator reports record_missing", runbook: "docs/runbooks.md#the-store"}
+  - name: IdleaseAgentDown
+    interval: 1m
+    input_series:
+      - {series: 'idlease_agent_ready{job="agents", instance="dead"}', values: '1x9 stale'}
+      - {series: 'up{job="agents", instance="dead"}', values: '1x9 0x10'}
+      - {series: 'idlease_agent_ready{job="agents", instance="removed"}', values: '1x9 stale'}
+      - {series: 'up{job="agents", instance="removed"}', values: '1x9 stale'}
+      - {series: 'up{job="other", instance="other"}', values: '0x20'}
+    alert_rule_test:
+      - {alertname: IdleaseAgentDown, eval_time: 11m, exp_alerts: []}
+      - alertname: IdleaseAgentDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: dead}
+            exp_annotations: {summary: "The agent on dead does not answer Prometheus", runbook: "docs/runbooks.md#a-low-reserve"}
+  - name: IdleaseAgentCutOff
+    interval: 1m
+    input_series:
+      - {series: 'idlease_agent_problems{code="no_allocator", instance="a"}', values: '0x9 1x10'}
+    alert_rule_test:
+      - {alertname: IdleaseAgentCutOff, eval_time: 12m, exp_alerts: []}
+      - alertname: IdleaseAgentCutOff
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "No allocator serves a, which is living on its reserve", runbook: "docs/runbooks.md#a-low-reserve"}
   - name: IdleaseReserveLow
     interval: 1m
     input_series:
