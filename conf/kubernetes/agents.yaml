@@ -1,4 +1,10 @@
 # An agent on each node. An application mounts the node's /run/idlease, and has 10001 among its supplementalGroups.
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata: {name: idlease-agent}
+description: Applications need their node's agent, so it is scheduled before them and evicted after them.
+value: 1000000000 # The most that a class outside Kubernetes itself may have.
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: idlease-agent}
@@ -9,6 +15,9 @@ spec:
   template:
     metadata: {labels: {app: idlease-agent}}
     spec:
+      priorityClassName: idlease-agent
+      # Wherever an application can run, whatever the node's taints.
+      tolerations: [{operator: Exists}]
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext: {runAsUser: 10001, runAsGroup: 10001}

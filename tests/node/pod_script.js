@@ -11,6 +11,12 @@ for (const object of objects) {
   new models[object.kind](object).validate();
 }
 
+for (const { spec } of objects.filter((object) => object.kind === "DaemonSet")) {
+  const { tolerations, priorityClassName } = spec.template.spec;
+  assert.deepEqual(tolerations, [{ operator: "Exists" }], "a tainted node would have no agent");
+  assert(objects.some((object) => object.kind === "PriorityClass" && object.metadata.name === priorityClassName), "no priority class");
+}
+
 const { spec } = objects.find((object) => object.metadata.name === workload && (object.spec?.template || object.kind === "Pod"));
 const { initContainers, containers, volumes } = spec.template?.spec ?? spec;
 const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
