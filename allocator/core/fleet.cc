@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::size_t kMaxAlarmBytes = 256;
 constexpr std::size_t kMaxPublishedProblems = 32;
+// Pairs of a live agent and a sequence, at up to 160 bytes each. What more of them hold passes for waste.
+constexpr std::size_t kMaxHeldEntries = 2'000'000;
 
 std::optional<std::string> Bounded(const std::optional<std::string>& alarm) {
   return alarm && alarm->size() > kMaxAlarmBytes ? "see the agent's log" : alarm;
@@ -44,14 +46,14 @@ Result<void> Fleet::Hear(const Exchange& exchange, const TokenInfo& token) {
     info.clock_alarm = Bounded(report->clock_alarm);
     info.filter_alarm = Bounded(report->filter_alarm);
     info.held = info.served = 0;
-    heard.held.clear();
+    held_entries_ -= std::exchange(heard.held, {}).size();
     for (const Holding& holding : report->holdings) {
       const auto count = [](std::int64_t number) { return std::max<std::int64_t>(number, 0); };
       info.held = SaturatingSum(info.held, count(holding.held));
       info.served = SaturatingSum(info.served, count(holding.served));
       if (!token.Covers(holding.sequence) || !context_.witness.Find(KeyOf<Sequence>(holding.sequence)))
         continue;
-      if (holding.held > 0) heard.held.emplace_back(holding.sequence, holding.held);
+      if (holding.held > 0) NoteHeld(heard, holding.sequence, holding.held);
       std::int64_t& served = served_[holding.sequence];
       served = SaturatingSum(served, count(holding.newly_served.value_or(0)));
     }
@@ -62,11 +64,16 @@ Result<void> Fleet::Hear(const Exchange& exchange, const TokenInfo& token) {
 void Fleet::NoteGrants(const Exchange& exchange, const ExchangeReply& reply) {
   const auto heard = agents_.find(exchange.agent.instance);
   for (const Answer& answer : reply.answers) {
-    if (heard == agents_.end() || !answer.block || heard->second.held.size() >= 2 * kMaxSequences) continue;
-    heard->second.held.emplace_back(
-        answer.sequence,
-        (answer.block->last - answer.block->first) / answer.terms->settings.range()->step + 1);
+    if (heard == agents_.end() || !answer.block) continue;
+    NoteHeld(heard->second, answer.sequence,
+             (answer.block->last - answer.block->first) / answer.terms->settings.range()->step + 1);
   }
+}
+
+void Fleet::NoteHeld(Heard& heard, const std::string& sequence, std::int64_t count) {
+  if (held_entries_ >= kMaxHeldEntries) return;
+  heard.held.emplace_back(sequence, count);
+  ++held_entries_;
 }
 
 std::size_t Fleet::CountLive() const {
@@ -198,6 +205,11 @@ FleetNote Fleet::OwnView() const {
 void Fleet::Forget(Duration silent_for) {
   const BootTime now = context_.Clocks().boot;
   std::erase_if(agents_, [&](const auto& agent) { return now - agent.second.at >= silent_for; });
+  held_entries_ = 0;
+  for (auto& [instance, heard] : agents_) {
+    if (!heard.IsLive(now)) heard.held = decltype(heard.held)();  // Only live agents' are summed.
+    held_entries_ += heard.held.size();
+  }
 }
 
 }  // namespace idlease

@@ -48,10 +48,12 @@ class Fleet {
   Task<> Recall();
   FleetNote OwnView() const;
   void Forget(Duration silent_for);
+  void NoteHeld(Heard& heard, const std::string& sequence, std::int64_t count);
 
   Context& context_;
   const Catalog& catalog_;
   std::map<std::string, Heard> agents_;  // By instance.
+  std::size_t held_entries_ = 0;         // Of them all.
   std::map<std::string, std::int64_t> served_;
   bool recalled_ = false;
   bool has_news_ = true;

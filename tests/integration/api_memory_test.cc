@@ -70,7 +70,7 @@ TEST_F(ApiMemory, ManySmallHeadersOrFieldsTakeNoMoreThanTheirBytes) {
 }
 
 TEST_F(ApiMemory, JsonThatWouldSwellWhenParsedIsRefused) {
-  allocator.CapMemory(512 * kMiB);
+  allocator.CapMemory(384 * kMiB);
   const auto asks = [](std::string_view element, std::size_t count) {
     std::string body = R"({"agent":{"name":"a","host":"a","instance":"a","version":"a","datacenter":0},)"
                        R"("time":"0","changes":"0","asks":[)";
@@ -80,6 +80,18 @@ TEST_F(ApiMemory, JsonThatWouldSwellWhenParsedIsRefused) {
   EXPECT_TRUE(Has(Exchange(asks("0", 8'000'000)), "JSON values"));
   EXPECT_TRUE(Has(Exchange(asks(R"({"sequence":""})", 1'000'000)), "JSON values"));
   EXPECT_TRUE(Has(Exchange(asks(R"({"sequence":""})", 499'000)), "asks: expected an object"));
+  ExpectServing();
+}
+
+TEST_F(ApiMemory, WhatAgentsReportIsRememberedWithinATotal) {
+  allocator.CapMemory(320 * kMiB);
+  Admin admin(deployment);
+  idlease::Exchange exchange{.agent = {"a", "a", "a", "a"}, .report = Report()};
+  exchange.report->holdings.assign(70'000, {.sequence = "orders", .version = {.epoch = 1}, .held = 1});
+  for (int i = 0; i < 100; ++i) {
+    exchange.agent.instance = std::to_string(i);
+    Must(admin.Call(exchange));
+  }
   ExpectServing();
 }
 
