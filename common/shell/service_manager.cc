@@ -8,7 +8,8 @@
 
 #include <array>
 #include <cstdlib>
-#include <memory>
+#include <thread>
+
 #include "common/shell/unix_socket.h"
 
 namespace idlease {
@@ -27,6 +28,16 @@ void Notify(std::string_view state) {
          static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + length));
 }
 
+// Goes on in a new process, once init has adopted that. systemd waits only for a main process that was its
+// own child when it was named. It sends any other SIGKILL straight after SIGTERM.
+Result<void> BecomeOrphan() {
+  const pid_t parent = getpid();
+  if (daemon(/*nochdir=*/1, /*noclose=*/1) != 0)
+    return SystemError(Code::kRefused, "fork for", "--background");
+  while (getppid() == parent) std::this_thread::sleep_for(1ms);
+  return {};
+}
+
 }  // namespace
 
 void NotifyReady() { Notify(fmt::format("MAINPID={}\nREADY=1", getpid())); }
@@ -38,17 +49,15 @@ Result<std::function<void()>> GoToBackground() {
   const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0) return SystemError(Code::kRefused, "fork for", "--background");
   const Descriptor reader(ends[0]);
-  auto writer = std::make_shared<Descriptor>(ends[1]);
   if (child == 0) {
-    setsid();
-    return [writer] {
-      std::ignore = WriteAll(std::exchange(*writer, Descriptor()).number(), "!", "the parent");
-    };
+    TRY(BecomeOrphan());
+    // The pipe stays open until then, or until this process has logged its failure and ended.
+    return [writer = ends[1]] { std::ignore = WriteAll(Descriptor(writer).number(), "!", "the parent"); };
   }
-  writer.reset();
-  if (char word = 0; read(reader.number(), &word, 1) == 1) _exit(0);
-  int status = 0;
-  _exit(waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : 1);
+  close(ends[1]);
+  waitpid(child, nullptr, 0);
+  char word = 0;
+  _exit(read(reader.number(), &word, 1) == 1 ? 0 : 1);
 }
 
 }  // namespace idlease

@@ -10,8 +10,8 @@ namespace idlease {
 void NotifyReady();
 void NotifyStopping();
 
-// Forks, and returns in the child. The parent exits with 0 once the child calls the result, or else as the
-// child does. No thread may be running.
+// Returns in a new process, which is a child of init. The original exits with 0 once the new one calls the
+// result, or with 1 if it ends first. No thread may be running.
 Result<std::function<void()>> GoToBackground();
 
 }  // namespace idlease

@@ -276,11 +276,16 @@ TEST_F(Takeover, TellsSystemdOfTheNewMainProcessAndStartsPlainlyWithNoAgent) {
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
   (deployment.home / "notify").native().copy(address.sun_path, sizeof(address.sun_path) - 1);
   ASSERT_EQ(bind(manager.number(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)), 0);
-  ASSERT_TRUE(Exits(Execute(Words{"env", std::string("NOTIFY_SOCKET=") + address.sun_path} +
-                            Prepare({"--background"}).command),
-                    0));
+  Process reload(
+      Words{"env", std::string("NOTIFY_SOCKET=") + address.sun_path} + Prepare({"--background"}).command,
+      deployment.home / "reload.log");
+  reload.Start();
   const std::string notice = ReceiveUntil(manager, "READY=1");
   const auto main_process = static_cast<pid_t>(ToInteger(Split(notice, '\n')[0].substr(8)).value());
+  // systemd gives a main process time to stop only if it is not another's child by now.
+  EXPECT_FALSE(
+      Has(Contents(fmt::format("/proc/{}/status", main_process)), fmt::format("PPid:\t{}\n", reload.pid())));
+  ASSERT_EQ(reload.Wait(), 0) << reload.Log();
   EXPECT_EQ(current->Wait(), 0);
   EXPECT_EQ(deployment.Next("orders"), 1);
   kill(main_process, SIGTERM);
