@@ -40,6 +40,8 @@ foreach(daemon agent allocator)
   set(CPACK_DEBIAN_${group}_PACKAGE_RECOMMENDS "idlease, ca-certificates")
 endforeach()
 
+install(FILES ${conf}/udev/60-idlease-agent.rules DESTINATION /lib/udev/rules.d COMPONENT agent-service EXCLUDE_FROM_ALL)
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The idlease project" CACHE STRING "The packages' maintainer")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Unique IDs that are safe to use as primary keys")
