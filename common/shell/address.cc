@@ -71,7 +71,7 @@ Result<Target> ParseTarget(std::string_view text) {
   const auto url = whole ? urls::parse_absolute_uri(text) : urls::parse_origin_form(text);
   if (!url || (whole && (!IsHttp(*url) || url->encoded_host().empty())))
     return Fail(Code::kInvalid, "{} is not a valid path and query", Quote(text));
-  Target target{.path = url->encoded_path().empty() ? "/" : url->path()};
+  Target target{.path = whole && url->encoded_path().empty() ? "/" : url->path()};
   for (const auto& parameter : url->params()) target.query.emplace_back(parameter.key, parameter.value);
   return target;
 }
