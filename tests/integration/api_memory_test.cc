@@ -48,7 +48,7 @@ TEST_F(ApiMemory, ABodyThatIsOnlyAnnouncedTakesNone) {
 TEST_F(ApiMemory, UnfinishedBodiesShareATotalAndLeaveRoomForLeases) {
   allocator.CapMemory(192 * kMiB);
   Send(1'000, Head("viewer", "/v1/status", 250'000) + std::string(249'000, ' '));
-  Send(20, Head("agent", "/v1/exchange", 16'000'000) + std::string(15'000'000, ' '));
+  Send(20, Head("agent", "/v1/exchange", 16'000'000) + std::string(15 * kMiB, ' '));
   const std::string large = std::string(kMiB, ' ') + "{}";
   EXPECT_TRUE(Has(Exchange(large), "unfinished requests and unread replies"));
   ExpectServing();
