@@ -1,82 +1,18 @@
 #include "common/shell/tls.h"
 
-#include <boost/asio/ssl/context.hpp>
-#include <boost/system/system_error.hpp>
+#include "common/shell/tls_files.h"
 
 namespace idlease {
-namespace {
-
-namespace ssl = boost::asio::ssl;
-
-struct TlsFiles {
-  static Result<TlsFiles> From(const Options& options, std::string_view authorities_flag) {
-    if (options.Has("tls-cert") != options.Has("tls-key"))
-      return Fail(Code::kInvalid, "--tls-cert and --tls-key go together");
-    return TlsFiles{options.Find("tls-cert"), options.Find("tls-key"), options.Find(authorities_flag)};
-  }
-
-  std::vector<Path> All() const {
-    std::vector<Path> all;
-    for (const std::optional<Path>& file : {certificate, key, authorities}) {
-      if (file) all.push_back(*file);
-    }
-    return all;
-  }
-
-  std::optional<Path> certificate;
-  std::optional<Path> key;
-  std::optional<Path> authorities;
-};
-
-Result<void> UsePem(const Path& file, std::string_view what,
-                    const std::function<void(boost::asio::const_buffer)>& use) {
-  const std::string pem = TRY(ReadTextFile(file));
-  try {
-    use(boost::asio::buffer(pem));
-  } catch (const boost::system::system_error& error) {
-    return Fail(Code::kInvalid, "{} is not {}, in PEM: {}", file.string(), what, error.code().message());
-  }
-  return {};
-}
-
-Result<TlsContext> MakeContext(ssl::context::method method, const TlsFiles& files) {
-  auto context = std::make_shared<ssl::context>(method);
-  SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
-  SSL_CTX_set_num_tickets(context->native_handle(), 0);        // Connections are kept, not resumed.
-  context->set_password_callback([](auto...) { return ""; });  // Never ask at the terminal.
-  if (files.certificate) {
-    TRY(UsePem(*files.certificate, "a certificate", [&](auto pem) { context->use_certificate_chain(pem); }));
-    TRY(UsePem(*files.key, "that certificate's key, unencrypted",
-               [&](auto pem) { context->use_private_key(pem, ssl::context::pem); }));
-    if (SSL_CTX_check_private_key(context->native_handle()) != 1)
-      return Fail(Code::kInvalid, "{} is not that certificate's key", files.key->string());
-  }
-  if (files.authorities) {
-    TRY(UsePem(*files.authorities, "a list of certificates",
-               [&](auto pem) { context->add_certificate_authority(pem); }));
-  } else if (method == ssl::context::tls_client) {
-    context->set_default_verify_paths();
-  }
-  if (files.authorities || method == ssl::context::tls_client)
-    context->set_verify_mode(ssl::verify_peer | ssl::verify_fail_if_no_peer_cert);
-  return context;
-}
-
-Result<Tls> Watch(ssl::context::method method, const TlsFiles& files) {
-  return Tls::From(files.All(), [=] { return MakeContext(method, files); });
-}
-
-}  // namespace
 
 Result<std::optional<Tls>> ServerTls(const Options& options) {
-  const TlsFiles files = TRY(TlsFiles::From(options, "tls-client-ca"));
-  if (files.certificate) return TRY(Watch(ssl::context::tls_server, files));
+  const TlsFiles files = TRY(TlsFiles::From(options, "tls-", "client-ca"));
+  if (files.certificate) return TRY(files.ForServer());
   if (files.authorities) return Fail(Code::kInvalid, "--tls-client-ca needs --tls-cert and --tls-key");
   return std::nullopt;
 }
 
 Result<Tls> ClientTls(const Options& options) {
-  return Watch(ssl::context::tls_client, TRY(TlsFiles::From(options, "tls-ca")));
+  return TRY(TlsFiles::From(options, "tls-", "ca")).ForClient();
 }
 
 }  // namespace idlease
