@@ -1,5 +1,6 @@
 // TLS between allocators and their callers, and the rotation of certificates and tokens.
 #include "tests/integration/expectations.h"
+#include "tests/support/certificates.h"
 
 namespace idlease::test {
 namespace {
@@ -10,26 +11,10 @@ class Https : public testing::Test {
  protected:
   Https() {
     deployment.CreateSequences();
-    for (const char* authority : {"ca", "other-ca"})
-      Openssl(authority, {"-addext", "basicConstraints=critical,CA:TRUE"});
-    Issue("server", "ca", "DNS:localhost");
+    certificates.Issue("server", "ca", "DNS:localhost");
   }
 
   std::string File(const std::string& name) const { return deployment.home / name; }
-  void Openssl(const std::string& name, const Words& options, const Words& launcher = {}) const {
-    MustExecute(launcher +
-                Words{"openssl", "req", "-x509", "-config", "/dev/null", "-newkey", "ec", "-pkeyopt",
-                      "ec_paramgen_curve:P-256", "-nodes", "-days", "2", "-subj", "/CN=" + name, "-keyout",
-                      File(name + ".key"), "-out", File(name + ".pem")} +
-                options);
-  }
-  void Issue(const std::string& name, const std::string& authority, const std::string& subject,
-             const Words& launcher = {}) const {
-    Openssl(name,
-            {"-CA", File(authority + ".pem"), "-CAkey", File(authority + ".key"), "-addext",
-             "subjectAltName=" + subject},
-            launcher);
-  }
   void Serve(const Words& options = {}) {
     allocator.command = allocator.command +
                         Words{"--tls-cert", File("server.pem"), "--tls-key", File("server.key")} + options;
@@ -49,6 +34,7 @@ class Https : public testing::Test {
   }
 
   Deployment deployment;
+  const Certificates certificates{deployment.home.path()};
   Process& allocator = deployment.allocators[0].process;
   Process& agent = deployment.agents[0].process;
   const int port = deployment.allocators[0].port;
@@ -63,23 +49,24 @@ TEST_F(Https, ACallerChecksTheAuthorityTheNameAndTheDates) {
   EXPECT_TRUE(Exits(List(trust, "https://127.0.0.1"), 3, "IP address mismatch"));
   EXPECT_TRUE(Exits(List({}, "http://127.0.0.1"), 3, "use https://"));
 
-  Issue("server", "ca",
-        "DNS:elsewhere.example,IP:127.0.0.1");  // Each of these is a rotation, with no restart.
+  // Each of these is a rotation, with no restart.
+  certificates.Issue("server", "ca", "DNS:elsewhere.example,IP:127.0.0.1");
   EXPECT_TRUE(Exits(List(trust), 3, "hostname mismatch"));
   EXPECT_TRUE(Exits(List(trust, "https://127.0.0.1"), 0));
-  Issue("server", "ca", "DNS:localhost", {"env", "LD_PRELOAD=" + FaketimeLibraries(), "FAKETIME=-3d"});
+  certificates.Issue("server", "ca", "DNS:localhost",
+                     {"env", "LD_PRELOAD=" + FaketimeLibraries(), "FAKETIME=-3d"});
   EXPECT_TRUE(Exits(List(trust), 3, "certificate has expired"));
   StartAgent(trust);
   EXPECT_TRUE(
       Eventually([&] { return Has(deployment.Try({"next", "orders"}).err, "certificate has expired"); }));
-  Issue("server", "ca", "DNS:localhost");
+  certificates.Issue("server", "ca", "DNS:localhost");
   EXPECT_EQ(deployment.Next("orders"), 1);
 }
 
 TEST_F(Https, HalfARotationChangesNothing) {
   Serve();
   ASSERT_TRUE(Exits(List(trust), 0));
-  Issue("next", "other-ca", "DNS:localhost");
+  certificates.Issue("next", "other-ca", "DNS:localhost");
   fs::rename(File("next.pem"), File("server.pem"));
   EXPECT_TRUE(Exits(List(trust), 0));
   EXPECT_TRUE(Has(allocator.Log(), "keeping what was read before"));
@@ -93,11 +80,11 @@ TEST_F(Https, ClientCertificatesCanBeRequiredAndRotated) {
   Serve({"--tls-client-ca", File("ca.pem")});
   const Words client = trust + Words{"--tls-cert", File("client.pem"), "--tls-key", File("client.key")};
   EXPECT_TRUE(Exits(List(trust), 3, "certificate required"));
-  Issue("client", "other-ca", "DNS:agent");
+  certificates.Issue("client", "other-ca", "DNS:agent");
   EXPECT_TRUE(Exits(List(client), 3, "unknown ca"));
   StartAgent(client);
   EXPECT_TRUE(Eventually([&] { return Has(agent.Log(), "unknown ca"); }));
-  Issue("client", "ca", "DNS:agent");
+  certificates.Issue("client", "ca", "DNS:agent");
   EXPECT_TRUE(Exits(List(client), 0));
   EXPECT_EQ(deployment.Next("orders"), 1);
 }
