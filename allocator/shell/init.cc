@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "allocator/core/founding.h"
+#include "allocator/shell/ensemble_check.h"
 #include "allocator/shell/run_task.h"
 #include "allocator/shell/state_directory.h"
 #include "common/core/crypto.h"
@@ -76,6 +77,9 @@ Result<bool> Found(const StoreOptions& store_options, const Options& options) {
   // A root that other credentials guard is another `init`'s work, unless the right ones were to be given.
   if (holds.Is(Code::kForbidden) && !options.Has("secrets-from")) return false;
   const bool exists = TRY(holds);
+  if (!exists && store_options.ensemble)
+    TRY(CheckOneEnsemble(loop, {*store_options.ensemble, secrets.credentials, store_options.tls},
+                         kConnectTimeout));
   // The secrets go first: a cluster whose tokens were lost in a crash could never be used.
   if (!exists || options.Has("secrets-from")) TRY(WriteSecrets(secrets, directory));
   if (exists) return false;

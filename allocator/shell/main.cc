@@ -28,7 +28,7 @@ const Flags kFlags =
         {"if-needed", "", "init: succeed if the cluster exists"},
         {"secrets-from", "DIR", "init: take the token files and zookeeper.auth from here"},
     } +
-    kServerTlsFlags;
+    kZooKeeperTlsFlags + kServerTlsFlags;
 
 // For the requests under way at SIGTERM.
 constexpr Duration kDrainTimeout = 10s;

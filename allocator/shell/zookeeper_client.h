@@ -1,54 +1,52 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
-#include <vector>
 
-#include "allocator/core/store.h"
-#include "allocator/shell/ensemble.h"
-#include "common/shell/event_loop.h"
+#include "allocator/shell/zookeeper_server.h"
 
 namespace idlease {
 
-// The door to ZooKeeper's C client. It keeps a session alive, gives each call a deadline, and brings every
-// callback onto the event loop.
+// Keeps a session with one of an ensemble's servers. Each session has a Connection number of its own.
+//
+// While it has none, it tries every server independently, each a moment after the one before. So a server
+// that hangs, or whose name does, holds up no other.
 class ZooKeeperClient {
  public:
-  enum class Verdict { kOk, kNoNode, kNodeExists, kBadVersion };
-
-  struct Reply {
-    Verdict verdict = Verdict::kOk;
-    std::string data;
-    std::vector<std::string> children;
-    Version version;
-  };
-
   struct Observer {
     std::function<void()> on_connection_change = [] {};
-    // For a watched znode that was changed or deleted. It comes before any reply that is later than the
-    // change.
     std::function<void(const std::string& path)> on_znode_change = [](const std::string&) {};
   };
 
-  // `credentials` is USER:PASSWORD. Only they can read or change the znodes that this client creates.
-  ZooKeeperClient(EventLoop& loop, Ensemble ensemble, std::string credentials, Observer observer);
-  ~ZooKeeperClient();
+  ZooKeeperClient(EventLoop& loop, ZooKeeperAccess access, Observer observer);
 
-  Result<Connection> CurrentConnection() const;
-
-  // These fail when ZooKeeper gives no verdict, and with kForbidden when it refuses the credentials.
-  Task<Reply> Get(std::string path, bool watch = false);
-  Task<Reply> Children(std::string path);
-  Task<Reply> Create(std::string path, std::string data);
-  Task<Reply> Set(std::string path, std::string data, std::int32_t version);
-  Task<Reply> Delete(std::string path);
-  // Ends once the observer has heard of every change that was committed before this call.
-  Task<> Sync();
+  // Or what is wrong with each server. Keep it for one operation at most.
+  Result<std::shared_ptr<ZooKeeperSession>> CurrentSession() const;
 
  private:
-  class Link;
-  std::shared_ptr<Link> link_;
+  struct Candidate {
+    Candidate(EventLoop& loop, const ZooKeeperAccess& access, const std::string& name)
+        : server(loop, access, name) {}
+
+    ZooKeeperServer server;
+    std::string trouble;  // Its latest, since the last session began.
+  };
+
+  void Search(std::size_t first, Duration delay);
+  Task<std::shared_ptr<ZooKeeperSession>> KeepTrying(Candidate& candidate, Duration delay);
+  void Adopt(std::size_t index, std::shared_ptr<ZooKeeperSession> session);
+  static void Note(Candidate& candidate, const Failure& trouble);
+
+  EventLoop& loop_;
+  const ZooKeeperAccess access_;
+  const Observer observer_;
+  std::deque<Candidate> candidates_;
+  Connection connections_ = 0;
+  std::shared_ptr<ZooKeeperSession> session_;
+  std::optional<TaskGroup> search_;
 };
 
 }  // namespace idlease

@@ -6,39 +6,45 @@
 namespace idlease {
 namespace {
 
-using Reply = ZooKeeperClient::Reply;
-using Verdict = ZooKeeperClient::Verdict;
+using Reply = ZooKeeperSession::Reply;
+using Verdict = ZooKeeperSession::Verdict;
+using Znode = ZooKeeperSession::Znode;
+using Session = std::shared_ptr<ZooKeeperSession>;
 
 class ZooKeeperStore final : public Store {
  public:
-  ZooKeeperStore(EventLoop& loop, const Ensemble& ensemble, std::string credentials)
-      : root_(ensemble.root),
-        client_(loop, ensemble, std::move(credentials),
-                {[this] { OnNewConnection(); }, [this](const std::string& path) { Forget(path); }}) {}
+  ZooKeeperStore(EventLoop& loop, const ZooKeeperAccess& access)
+      : root_(access.ensemble.root),
+        client_(
+            loop, access,
+            {[this] { OnNewConnection(); }, [this](const std::string& path) { unchanged_.erase(path); }}) {}
 
-  Result<Connection> CurrentConnection() const override { return client_.CurrentConnection(); }
+  Result<Connection> CurrentConnection() const override {
+    return TRY(client_.CurrentSession())->connection();
+  }
 
   Task<std::optional<Stored>> Read(Key key) override {
     const std::string path = PathOf(key);
-    if (unchanged_.contains(path)) co_await client_.Sync();
+    const Session session = co_await client_.CurrentSession();
+    if (unchanged_.contains(path)) co_await session->Sync();
     if (const auto known = unchanged_.find(path); known != unchanged_.end()) co_return known->second;
 
-    const bool watch = (Holds<Sequence>(key) || Holds<Worker>(key)) && watched_bytes_ < kMaxWatchedBytes;
-    const Reply reply = co_await client_.Get(path, watch);
+    const bool watch = Holds<Sequence>(key) || Holds<Worker>(key);
+    const Reply reply = co_await session->Get(path, watch);
     if (reply.verdict == Verdict::kNoNode) co_return std::nullopt;
     const Stored stored{DecodeRecord(key, reply.data), reply.version};
-    if (watch && unchanged_.insert_or_assign(path, stored).second) watched_bytes_ += path.size();
+    if (watch) unchanged_.insert_or_assign(path, stored);
     co_return stored;
   }
 
   Task<Written> Write(Key key, RecordPtr record, std::optional<Version> expected) override {
-    Forget(PathOf(key));  // So that the read after a conflict goes straight to ZooKeeper.
+    unchanged_.erase(PathOf(key));  // So that the read after a conflict goes straight to ZooKeeper.
     std::string bytes = co_await EncodeRecord(key, *record);
-    const Connection connection = co_await CurrentConnection();
-    if (expected && expected->connection != connection) co_return Written();
+    const Session session = co_await client_.CurrentSession();
+    if (expected && expected->connection != session->connection()) co_return Written();
     Task<Reply> write =
-        expected ? client_.Set(PathOf(key), std::move(bytes), static_cast<std::int32_t>(expected->number))
-                 : Create(PathOf(key), std::move(bytes));
+        expected ? session->Set(PathOf(key), std::move(bytes), static_cast<std::int32_t>(expected->number))
+                 : Create(*session, PathOf(key), std::move(bytes));
     const Reply reply = co_await std::move(write);
     if (reply.verdict != Verdict::kOk) co_return Written();
     if (expected && reply.version.creation != expected->creation) {
@@ -49,44 +55,44 @@ class ZooKeeperStore final : public Store {
   }
 
   Task<std::vector<std::string>> List(std::string_view directory) override {
-    Reply reply = co_await client_.Children(PathOf(directory));
+    const Session session = co_await client_.CurrentSession();
+    Reply reply = co_await session->Children(PathOf(directory));
     co_return std::move(reply.children);
   }
 
-  Task<> Remove(Key key) override { co_await client_.Delete(PathOf(key)); }
+  Task<> Remove(Key key) override {
+    const Session session = co_await client_.CurrentSession();
+    co_await session->Delete(PathOf(key));
+  }
 
  private:
   std::string PathOf(std::string_view key) const { return fmt::format("{}/{}", root_, key); }
 
-  void Forget(const std::string& path) { watched_bytes_ -= unchanged_.erase(path) * path.size(); }
-
   void OnNewConnection() {
     unchanged_.clear();
-    watched_bytes_ = 0;
     NotifyConnectionChange();
   }
 
-  // Creates the parents too.
-  Task<Reply> Create(std::string path, std::string data) {
-    Reply reply = co_await client_.Create(path, data);
+  // Creates the parents too. Those above the root are left open, since other applications may share them.
+  Task<Reply> Create(ZooKeeperSession& session, std::string path, std::string data) {
+    const Znode kind = path.size() < root_.size() ? Znode::kPublic : Znode::kPrivate;
+    Reply reply = co_await session.Create(path, data, kind);
     if (reply.verdict != Verdict::kNoNode) co_return reply;
-    co_await Create(path.substr(0, path.rfind('/')), std::string());
-    co_return co_await client_.Create(path, data);
+    co_await Create(session, path.substr(0, path.rfind('/')), std::string());
+    co_return co_await session.Create(path, data, kind);
   }
 
   std::string root_;
   // Records that were read on this connection, and whose watch has not fired. A listing of thousands then
   // costs ZooKeeper almost nothing. A wrong one could only make a write conflict.
   std::map<std::string, Stored> unchanged_;
-  std::size_t watched_bytes_ = 0;
   ZooKeeperClient client_;
 };
 
 }  // namespace
 
-std::unique_ptr<Store> OpenZooKeeperStore(EventLoop& loop, const Ensemble& ensemble,
-                                          std::string credentials) {
-  return std::make_unique<ZooKeeperStore>(loop, ensemble, std::move(credentials));
+std::unique_ptr<Store> OpenZooKeeperStore(EventLoop& loop, const ZooKeeperAccess& access) {
+  return std::make_unique<ZooKeeperStore>(loop, access);
 }
 
 }  // namespace idlease

@@ -3,7 +3,11 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: idlease}
 data:
-  IDLEASE_ZOOKEEPER: zk-0.zk:2181,zk-1.zk:2181,zk-2.zk:2181/idlease
+  IDLEASE_ZOOKEEPER: zk-0.zk:2281,zk-1.zk:2281,zk-2.zk:2281/idlease
+  # Where a mesh encrypts the link to ZooKeeper, replace these three with IDLEASE_BEHIND_MESH: "true".
+  IDLEASE_ZOOKEEPER_TLS_CA: /run/secrets/tls/ca.crt
+  IDLEASE_ZOOKEEPER_TLS_CERT: /run/secrets/tls/tls.crt
+  IDLEASE_ZOOKEEPER_TLS_KEY: /run/secrets/tls/tls.key
   IDLEASE_ALLOCATOR: https://idlease-0.idlease:7420,https://idlease-1.idlease:7420
   IDLEASE_LOG_FORMAT: json
 ---

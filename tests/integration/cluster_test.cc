@@ -104,6 +104,7 @@ TEST(Cluster, AnAllocatorOutlivesItsSession) {
   ASSERT_TRUE(Eventually([&] { return Has(deployment.zookeeper->server(0).Log(), "Expiring session"); }));
   deployment.allocators[0].process.Signal(SIGCONT);
   EXPECT_GT(deployment.Next("orders"), 0);
+  EXPECT_TRUE(Has(deployment.allocators[0].process.Log(), "connected to ZooKeeper"));
   ExpectHealthy(deployment);
 }
 

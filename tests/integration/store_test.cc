@@ -2,6 +2,7 @@
 #include "allocator/core/record_format.h"
 #include "allocator/shell/sqlite_file.h"
 #include "allocator/shell/zookeeper_client.h"
+#include "common/core/text.h"
 #include "tests/integration/expectations.h"
 #include "tests/support/store_access.h"
 
@@ -110,18 +111,21 @@ TEST(ZooKeeperStore, EveryZnodeIsClosedToOtherCredentials) {
   deployment.Next("events");
   EventLoop loop;
   const Ensemble ensemble = Must(Ensemble::Parse(deployment.zookeeper->Address()));
-  ZooKeeperClient owner(loop, ensemble, Must(ReadCredentials(deployment.Secret("zookeeper.auth"))), {});
-  ZooKeeperClient stranger(loop, ensemble, "idlease:guess", {});
-  loop.RunUntil([&] { return owner.CurrentConnection() && stranger.CurrentConnection(); });
+  const std::string credentials = Must(ReadCredentials(deployment.Secret("zookeeper.auth")));
+  const ZooKeeperClient owner_client(loop, {ensemble, credentials}, {});
+  const ZooKeeperClient stranger_client(loop, {ensemble, "idlease:guess"}, {});
+  loop.RunUntil([&] { return owner_client.CurrentSession() && stranger_client.CurrentSession(); });
+  const auto owner = Must(owner_client.CurrentSession());
+  const auto stranger = Must(stranger_client.CurrentSession());
   Words paths{ensemble.root};
   for (std::size_t i = 0; i < paths.size(); ++i) {
-    for (const std::string& child : Must(RunTask(loop, owner.Children(paths[i]))).children)
+    for (const std::string& child : Must(RunTask(loop, owner->Children(paths[i]))).children)
       paths.push_back(paths[i] + '/' + child);
-    EXPECT_TRUE(Fails(RunTask(loop, stranger.Get(paths[i])), Code::kForbidden, "zookeeper.auth"));
-    EXPECT_TRUE(Fails(RunTask(loop, stranger.Set(paths[i], "", 0)), Code::kForbidden));
+    EXPECT_TRUE(Fails(RunTask(loop, stranger->Get(paths[i])), Code::kForbidden, "zookeeper.auth"));
+    EXPECT_TRUE(Fails(RunTask(loop, stranger->Set(paths[i], "", 0)), Code::kForbidden));
   }
   EXPECT_GE(paths.size(), 13U);
-  const std::string cluster = Must(RunTask(loop, owner.Get("/idlease/cluster"))).data;
+  const std::string cluster = Must(RunTask(loop, owner->Get("/idlease/cluster"))).data;
   EXPECT_FALSE(Has(cluster, Must(ReadSecretFile(deployment.Secret("admin.token")))));
 }
 
@@ -147,20 +151,76 @@ TEST(ZooKeeperStore, AReadSeesWhateverAnotherClientHasDoneByThen) {
   }
 }
 
+// A store of its own, beside a deployment's.
+std::unique_ptr<Store> Connect(EventLoop& loop, const std::string& ensemble, const std::string& credentials) {
+  auto store = Must(StoreOptions{.ensemble = Must(Ensemble::Parse(ensemble))}.Open(loop, credentials));
+  loop.RunUntil([&] { return static_cast<bool>(store->CurrentConnection()); });
+  return store;
+}
+
 TEST(ZooKeeperStore, AWriteWhoseReplyIsLostIsUnknownThoughApplied) {
   Deployment deployment({.zookeepers = 1, .allocators = 0, .agents = 0});
   Proxy link(deployment.zookeeper->port(0));
   EventLoop loop;
-  const StoreOptions options{.ensemble = Must(Ensemble::Parse(fmt::format("127.0.0.1:{}", link.port())))};
-  const auto store = Must(options.Open(loop, Must(ReadCredentials(deployment.Secret("zookeeper.auth")))));
-  const auto connected = [&] { return static_cast<bool>(store->CurrentConnection()); };
-  loop.RunUntil(connected);
+  const auto store = Connect(loop, fmt::format("127.0.0.1:{}", link.port()),
+                             Must(ReadCredentials(deployment.Secret("zookeeper.auth"))));
   const Version version = Must(RunTask(loop, store->Write(kKey, Revision(1), {}))).version;
   link.Set(Proxy::Mode::kLosesReplies);
   EXPECT_TRUE(Fails(RunTask(loop, store->Write(kKey, Revision(2), version)), Code::kUnavailable));
   link.Set(Proxy::Mode::kOpen);
-  loop.RunUntil(connected);
+  loop.RunUntil([&] { return static_cast<bool>(store->CurrentConnection()); });
   EXPECT_EQ(Must(RunTask(loop, ReadRecord(*store, kKey)))->revision, 2);
+}
+
+TEST(ZooKeeperStore, LeavesWhatIsAboveItsRootOpenToOthers) {
+  Deployment deployment({.zookeepers = 1, .allocators = 0, .agents = 0});
+  const std::string server = deployment.zookeeper->Address();
+  EventLoop loop;
+  const auto write = [&](const std::string& root, const std::string& credentials, const Key& key) {
+    return RunTask(loop, Connect(loop, server + root, credentials)->Write(key, Revision(1), {}));
+  };
+  EXPECT_TRUE(write("/apps/team/ids", "ids:a", kKey));
+  EXPECT_TRUE(write("/apps/team/other", "other:b", kKey));
+  EXPECT_TRUE(write("/apps/other", "other:b", kKey));
+  EXPECT_TRUE(Fails(write("/apps/team/ids", "other:b", kClusterKey), Code::kForbidden));
+}
+
+TEST(ZooKeeperStore, ReconnectsWithMoreWatchesThanOneMessageHolds) {
+  Deployment deployment({.zookeepers = 1, .allocators = 0, .agents = 0});
+  Proxy link(deployment.zookeeper->port(0));
+  EventLoop loop;
+  // Each path takes 1 KiB, and each round watches 1.2 MiB of new ones.
+  const std::string root = Join(Words(16, std::string(63, 'r')), "/");
+  const auto store = Connect(loop, fmt::format("127.0.0.1:{}/{}", link.port(), root), "a:b");
+  const auto read = [&](const Key& key) { return RunTask(loop, ReadRecord(*store, key)); };
+  for (const char* name : {"a", "b", "c"}) {
+    for (int slot = 0; slot < 1200; ++slot) {
+      const Key key = WorkerKey(name, slot);
+      Must(RunTask(loop, store->Write(key, Share({.body = Worker()}), {})));
+      Must(read(key));
+    }
+    const Key last = WorkerKey(name, 1199);
+    EXPECT_EQ(Must(read(last)), Must(read(last)));  // The very same object, so it is watched.
+
+    const Connection before = Must(store->CurrentConnection());
+    // Briefly, so that the connection is dropped before any call times out.
+    const auto run_briefly = [&] { loop.RunUntil([] { return false; }, 50ms); };
+    ASSERT_TRUE(Eventually([&] {
+      TaskGroup lost;
+      link.Set(Proxy::Mode::kCut);
+      lost.Start(store->Read(last));
+      run_briefly();
+      link.Set(Proxy::Mode::kOpen);
+      return !read(last);
+    }));
+    ASSERT_TRUE(Eventually(
+        [&] {
+          run_briefly();
+          return static_cast<bool>(read(last));
+        },
+        20s));
+    EXPECT_NE(Must(store->CurrentConnection()), before);
+  }
 }
 
 }  // namespace

@@ -13,12 +13,16 @@ leases() {
   eventually idlease sequence create "$1"
   for host in "${@:2}"; do eventually on "$host" idlease next "$1"; done
 }
+is_one_ensemble() { [[ $(snippet zookeeper-check.sh | bash | sort | xargs) == 'Mode: follower Mode: follower Mode: leader' ]]; }
 
-start_zookeepers zk1 zk2 zk3
 snippet certificates.sh | bash -e 2>certificates.log
+for host in zk1 zk2 zk3; do add_host $host; done
+start_zookeepers
+eventually is_one_ensemble
 for host in ids1 ids2; do
   add_host $host
   mkdir -p $host/{etc,var/lib}/idlease
+  cp ca.pem $host/etc/idlease
   cp $host.pem $host/etc/idlease/allocator.pem
   cp $host.key $host/etc/idlease/allocator.key
   snippet allocator.conf $host >$host/etc/idlease/allocator.conf

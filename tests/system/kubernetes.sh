@@ -5,11 +5,14 @@ source "$(dirname "$0")/network.sh"
 
 mkdir -p secrets/idlease secrets/idlease-tls
 (cd secrets/idlease && snippet secrets.sh | bash -e)
-snippet certificates.sh | sed 's/DNS:.host/DNS:idlease-0.idlease,DNS:idlease-1.idlease/' | bash -e 2>certificates.log
+# Each certificate also has the names that the manifests use.
+names=$(echo DNS:{idlease-{0,1}.idlease,zk-{0,1,2}.zk} | tr ' ' ,)
+snippet certificates.sh | sed "s/DNS:.host/&,$names/" | bash -e 2>certificates.log
 cp ca.pem secrets/idlease-tls/ca.crt
 cp ids1.pem secrets/idlease-tls/tls.crt
 cp ids1.key secrets/idlease-tls/tls.key
-start_zookeepers zk-0.zk zk-1.zk zk-2.zk
+for id in 1 2 3; do add_host zk$id zk-$((id - 1)).zk; done
+start_zookeepers
 
 # start_pod WORKLOAD POD [DNS NAME]
 start_pod() {

@@ -46,15 +46,22 @@ snippet() {
   sed -n "/ file=$1\$/,/^\`\`\`/{/^\`\`\`/!p}" "$source_dir/docs/deploying.md" | sed "s#/etc/\|/var/lib/#$work/${2:-}&#g"
 }
 
-# start_zookeepers NAME NAME NAME: as the guide sets them up.
+# start_zookeepers: as the guide sets them up, on the hosts zk1 to zk3, with the certificates in this directory.
 start_zookeepers() {
-  local id=0 name
-  for name in "$@"; do add_host "zk$((++id))" "$name"; done
+  local id conf
   for id in 1 2 3; do
-    mkdir -p zk$id/var/lib/zookeeper
-    echo $id >zk$id/var/lib/zookeeper/myid
-    touch zk$id/var/lib/zookeeper/initialize
-    snippet zoo.cfg zk$id >zk$id/zoo.cfg
-    JAVA_TOOL_OPTIONS=-Dzookeeper.db.autocreate=false ip netns exec zk$id "$source_dir/scripts/zookeeper" $work/zk$id &>zk$id.log &
+    conf=$work/zk$id/etc/zookeeper/conf
+    mkdir -p $conf zk$id/var/lib/zookeeper
+    cp ca.pem $conf
+    cp zk$id.keystore.pem $conf/keystore.pem
+    snippet zoo.cfg zk$id >$conf/zoo.cfg
+    {
+      # In place of systemd, what Debian's init script does.
+      echo "CLASSPATH=$conf:/usr/share/java/zookeeper.jar"
+      snippet zookeeper.default
+      echo "systemctl() { exec java -cp \$CLASSPATH \$JAVA_OPTS org.apache.zookeeper.server.quorum.QuorumPeerMain $conf/zoo.cfg; }"
+      snippet zookeeper-start.sh zk$id | sed "s/^echo 1/echo $id/"
+    } >zk$id/start.sh
+    JAVA_TOOL_OPTIONS='-Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData' ip netns exec zk$id bash -e zk$id/start.sh &>zk$id.log &
   done
 }
