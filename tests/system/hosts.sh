@@ -68,6 +68,7 @@ eventually idlease --allocator https://ids2:7420 status
 
 cut_off zk1 zk3
 eventually has store_connecting idlease status
+eventually has 'zk2:2281: it is up but has no quorum' idlease status
 cut_off app1
 eventually has 'no answer from' on app1 idlease next never-leased
 heal zk1 zk3 app1
