@@ -40,7 +40,7 @@ Result<void> Backup(Invocation& call) {
   TRY(file.Commit(TRY(call.Call(TakeBackup{.final = summary.final}, kArchiveTimeout)).text));
   return call.Show(summary, [](const BackupSummary& done) {
     return fmt::format("Wrote {}. It holds secrets; keep it private.\n{}", done.file,
-                       done.final ? fmt::format("Restore it into a new cluster within {}.\n",
+                       done.final ? fmt::format("Restore it within {}, into one new cluster only.\n",
                                                 FormatDuration(kFinalBackupLife))
                                   : "");
   });
@@ -123,7 +123,15 @@ std::string SuspectsText(const RecoveryPlan& plan) {
 
 constexpr const char* kWhatIsLost =
     "Sequences and settings will be as the newest copy has them. Any later ones are lost.\n"
-    "This cluster takes the original's place. If the original still serves, make a copy with `restore --as-copy` instead.\n";
+    "Take a new backup afterwards, since an older one does not know what this recovery skips.\n"
+    "This cluster takes the original's place. If the original still serves, make a copy with `restore "
+    "--as-copy` instead.\n";
+
+constexpr const char* kWhatMovedMeans =
+    "You vouch that the original directory has not served since this copy was made. Delete it: if it ever "
+    "runs again, it will repeat IDs.\n";
+constexpr const char* kWhatShortenedMeans =
+    "That shortens the wait. You vouch that every agent from before the recovery has stopped by then.\n";
 
 std::string PlanText(const RecoveryPlan& plan) {
   std::vector<std::string> steps;
@@ -142,8 +150,7 @@ std::string PlanText(const RecoveryPlan& plan) {
                                 move.exhausts ? ", which exhausts it" : ""));
   }
   return Section("Evidence", plan.evidence) + Section("In doubt", plan.doubts) + SuspectsText(plan) +
-         Section("Plan", steps) +
-         (plan.doubts.empty() ? "" : kWhatIsLost);
+         Section("Plan", steps) + (plan.doubts.empty() ? "" : kWhatIsLost);
 }
 
 // One margin serves sequences of every size, so it may end a small one only if that is asked for by name.
@@ -182,7 +189,10 @@ Result<void> RunRecovery(Invocation& call) {
   if (plan.snowflake_resumes_at && plan.holds.empty()) return AllocatorTooOld();
   if (plan.needed) {
     TRY(CheckMargin(plan, request.margins));
-    TRY(call.Confirm(Trim(PlanText(plan))));
+    const char* const vouched = request.margins.moved ? kWhatMovedMeans
+                                : plan.only_holds     ? kWhatShortenedMeans
+                                                      : "";
+    TRY(call.Confirm(Trim(PlanText(plan) + vouched)));
     request.apply = true;
     plan = TRY(send());
   }
@@ -211,7 +221,7 @@ Commands RecoveryCommands() {
        .placeholder = "[NAME=]DURATION",
        .help = "how long worker IDs that no witness saw may still be in use; 0s ends a wait",
        .repeats = true},
-      {"moved", "", "the state directory was moved, and its original never served again"}};
+      {"moved", "", "the state directory was moved: its original has not served since the copy was made"}};
   const Flags restore_flags{
       {"replace", "", "this cluster takes the place of the backup's, which is gone for good"},
       {"as-copy", "", "for a drill or staging: keep an identity and tokens of its own"}};

@@ -104,9 +104,9 @@ void Guard::CloseUnvouched() {
   context_.gate.Close(
       StoreState::kCopied,
       fmt::format("this allocator's state directory is a copy, so it may not know of the latest leases. {}",
-                  origin->put_back
-                      ? "It was put back over a newer one. Run `idlease recover`"
-                      : "Run `idlease recover`, with --moved if the original never served again"));
+                  origin->put_back ? "It was put back over a newer one. Run `idlease recover`"
+                                   : "Run `idlease recover`. Add --moved only if the original was stopped "
+                                     "before the copy was made, and has not run since"));
 }
 
 // With no peer, the store and the witness may have gone back together. Only running agents can tell.

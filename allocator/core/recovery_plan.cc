@@ -117,8 +117,10 @@ class Planner {
       if (stored == store_.records.end()) {
         if (!store_.damaged.contains(key)) plan_.evidence.push_back(fmt::format("{} is missing", key));
       } else if (WentBack(*stored->second, record.progress(), HeldFor(key))) {
-        plan_.evidence.push_back(fmt::format("{} is at revision {} in the store, and {} was witnessed", key,
-                                             stored->second->revision, record.revision));
+        plan_.evidence.push_back(
+            fmt::format("{} is behind: the store has revision {}, and the witnesses and receipts show "
+                        "revision {} or later",
+                        key, stored->second->revision, record.revision));
       }
     }
     for (const Key& key : store_.damaged) plan_.evidence.push_back(fmt::format("{} is damaged", key));
@@ -274,10 +276,11 @@ class Planner {
       if (move.stored != move.recovered || floors.contains(key)) plan_.counters.push_back(std::move(move));
     }
     if (!unbounded.empty()) {
-      Obstruct(Fail(Code::kRefused,
-                    "some grants of {} may be unwitnessed. Add an --allocator for each missing witness, or "
-                    "give --margin N (more IDs than can have been leased since) or --floor NAME=N",
-                    Join(FirstFew(std::move(unbounded)), ", ")));
+      Obstruct(
+          Fail(Code::kRefused,
+               "some grants of {} may be unwitnessed. Add an --allocator for any witness that is left, or "
+               "give --margin N (more IDs than can have been leased since) or --floor NAME=N",
+               Join(FirstFew(std::move(unbounded)), ", ")));
     }
     return {};
   }

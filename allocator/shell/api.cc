@@ -6,11 +6,21 @@
 #include "allocator/shell/page.h"
 #include "common/core/json.h"
 #include "common/core/setting_flags.h"
+#include "common/shell/host.h"
 #include "common/shell/metrics.h"
 #include "common/shell/program.h"
 
 namespace idlease {
 namespace {
+
+// Nothing that such a caller says can be trusted, so it can only be pointed out.
+constexpr const char* kUnknownAgent =
+    "an agent is calling with a token that this cluster does not know. If this cluster was created in place "
+    "of a "
+    "lost one, it may be issuing that one's IDs again: see \"A lost cluster\" in docs/runbooks.md. Otherwise "
+    "correct that agent's --token-file or --allocator";
+
+bool IsRecent(std::optional<BootTime> time) { return time && ReadBootClock() - *time < kStaleAfter; }
 
 // What a token that is limited to some sequences may do with a request: one of these, or a pointer to the
 // field that names its sequence.
@@ -84,7 +94,7 @@ void Api::Add(Scope scope, Handler handler) {
 Api::Api(Allocator& allocator) : allocator_(allocator) {
   Allocator* const a = &allocator;
   Add<Exchange>(AnyScope(), [a](auto r, auto& t) { return a->Serve(std::move(r), t); });
-  Add<GetStatus>(AnyScope(), [a](auto, auto&) { return a->Assess(); });
+  Add<GetStatus>(AnyScope(), [this](auto, auto&) { return Assess(); });
   Add<ListAgents>(AnyScope(), [a](auto, auto&) { return a->Agents(); });
   Add<ListAllocators>(AnyScope(), [a](auto, auto&) { return a->members().List(); });
   Add<GetCapacity>(AnyScope(), [a](auto r, auto& t) { return a->gauge().Survey(r, t); });
@@ -112,6 +122,15 @@ Api::Api(Allocator& allocator) : allocator_(allocator) {
                [a](auto r, auto& t) { return RecoverWith(a->recovery(), std::move(r), t.name); });
 }
 
+Task<Status> Api::Assess() {
+  Status status = co_await allocator_.Assess();
+  if (IsRecent(unknown_agent_at_)) {
+    status.problems.push_back({"unknown_agent", "its token", kUnknownAgent});
+    status.healthy = false;
+  }
+  co_return status;
+}
+
 Result<HttpRoute> Api::RouteMonitoring(const HttpHead& head) const {
   const std::string path = TRY(ParseTarget(head.target)).path;
   if (path == "/metrics") return AnswerWith(AllocatorMetrics(allocator_), MetricsPage::kContentType);
@@ -135,7 +154,11 @@ Result<HttpRoute> Api::Route(const HttpHead& head) {
 
   if (head.bearer_token.empty())
     return Fail(Code::kUnauthorized, "send a token, as `Authorization: Bearer TOKEN`");
-  const Token token = TRY(allocator_.Authenticate(head.bearer_token));
+  const Result<Token> known = allocator_.Authenticate(head.bearer_token);
+  if (known.Is(Code::kUnauthorized) && target.path == Exchange::kPath) {
+    if (!IsRecent(std::exchange(unknown_agent_at_, ReadBootClock()))) Log(kUnknownAgent);
+  }
+  const Token token = TRY(known);
   if (target.path == "/metrics") {
     if (token.role != Role::kAgent && !token.sequences) return RouteMonitoring(head);
     return Fail(Code::kForbidden, "/metrics needs a viewer token for the whole cluster");

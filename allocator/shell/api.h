@@ -29,7 +29,10 @@ class Api {
   template <typename Request, typename Scope, typename Handler>
   void Add(Scope scope, Handler handler);
 
+  Task<Status> Assess();
+
   Allocator& allocator_;
+  std::optional<BootTime> unknown_agent_at_;  // When an exchange last came with a token that is not known.
   std::map<std::string_view, Endpoint> endpoints_;
 };
 

@@ -44,7 +44,7 @@ groups:
   - name: idlease-store
     rules:
       - alert: IdleaseStoreFrozen
-        expr: max by (state) (idlease_store_state{state=~"frozen|missing|damaged|unvouched"}) == 1
+        expr: max by (state) (idlease_store_state{state=~"frozen|missing|damaged|unvouched|copied"}) == 1
         for: 1m
         labels: {severity: emergency}
         annotations:
@@ -66,7 +66,7 @@ groups:
           summary: No allocator answers Prometheus, so agents may be living on their reserves
           runbook: docs/runbooks.md#a-low-reserve
       - alert: IdleaseRecordOrWitnessFailing
-        expr: max by (code) (idlease_problems{code=~"record_.*|witness_failing"}) > 0
+        expr: max by (code) (idlease_problems{code=~"record_.*|witness_failing|duplicates|other_cluster"}) > 0
         for: 1m
         labels: {severity: critical}
         annotations:

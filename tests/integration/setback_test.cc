@@ -213,6 +213,23 @@ TEST(Backup, AFinalOneMovesFromSqliteToZooKeeperWithNoMarginAndNoSecondIssuer) {
 }
 
 // The files in tests/fixtures are as a release wrote them. Never regenerate them: add a new directory.
+TEST(StoredFormats, Version2StillOpens) {
+  const Path fixtures = SourcePath("tests/fixtures/v2");
+  Deployment opened({.init_options = {"--secrets-from", SourcePath("tests/fixtures/v1")}});
+  opened.allocators[0].process.Kill();
+  for (const char* file : {"store.db", "witness.db"})
+    fs::copy_file(fixtures / file, opened.Secret(file), fs::copy_options::overwrite_existing);
+  opened.allocators[0].process.Start();
+  Recover(opened, {"--moved"});
+  Deployment restored;
+  restored.Do({"restore", fixtures / "backup", "--as-copy", "--yes"});
+  Recover(restored);
+  for (Deployment* deployment : {&opened, &restored}) {
+    EXPECT_EQ(deployment->Next("orders"), 1101);
+    EXPECT_EQ(At(deployment->Do({"whois", "orders", "1", "--json"}), "/suspect/last"), R"("100")");
+  }
+}
+
 TEST(StoredFormats, Version1StillOpens) {
   const Path fixtures = SourcePath("tests/fixtures/v1");
   Deployment opened({.init_options = {"--secrets-from", fixtures}});

@@ -107,6 +107,15 @@ TEST_F(LostCluster, ASequenceThatWasCreatedBeforeTheOldAgentWasHeardIsPausedUnti
   ExpectNewIdsOfEveryKind();
 }
 
+TEST_F(LostCluster, AnOldAgentThatHasNoTokenOfTheNewClusterShowsInItsStatus) {
+  fs::copy_file(deployment.Secret("agent.token"), scratch / "agent.token");
+  Words& command = deployment.agents[0].process.command;
+  *std::next(std::ranges::find(command, "--token-file")) = scratch / "agent.token";
+  ExpectNewIdsOfEveryKind();
+  ProvisionAgain(deployment, false);
+  EXPECT_EQ(AwaitStatus(deployment, "unknown_agent").status, 1);
+}
+
 TEST_F(LostCluster, TheRunbookWithoutABackupIsRightForEveryKind) {
   for (Deployment::Daemon& agent : deployment.agents) agent.process.Stop();
   ProvisionAgain(deployment, false);

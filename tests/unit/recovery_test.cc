@@ -199,6 +199,7 @@ TEST_F(Setback, AnAllocatorThatWasAwayLongWaitsForAPeer) {
   world.RunFor(kWitnessWait + 100ms);
   EXPECT_TRUE(world.allocators[0].core().Ready());
   EXPECT_TRUE(world.AwaitServing());
+  world.RunFor(kMaxBackoff);
   Next("orders");
 }
 
