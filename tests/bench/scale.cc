@@ -160,8 +160,10 @@ void MeasureScale(Report& report) {
     note("`backup`, ms", Millis([&] { deployment.Do({"backup", backup}); }, 1));
     {
       const test::Deployment target({.agents = 0});
-      note("`restore` into SQLite, ms", Millis([&] { target.Do({"restore", backup, "--replace", "--yes"}); }, 1));
-      note("`recover` after it, ms", Millis([&] { Type(target, "recover --margin 1000 --hold-workers 0s --yes"); }, 1));
+      note("`restore` into SQLite, ms",
+           Millis([&] { target.Do({"restore", backup, "--replace", "--yes"}); }, 1));
+      note("`recover` after it, ms",
+           Millis([&] { Type(target, "recover --margin 1000 --hold-workers 0s --yes"); }, 1));
     }
     note("The agent's `/readyz`, ms",
          Millis([&] { test::Talk(deployment.agents[0].directory / "http.sock", HttpGet("/readyz")); }));

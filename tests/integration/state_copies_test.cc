@@ -33,7 +33,8 @@ class StateCopies : public testing::Test {
   void RestoreDiskSnapshot() {
     allocator.Kill();
     Shell(
-        "rm -f allocator0/marker.* && cp snapshot/*.db allocator0 && shopt -s nullglob && for m in "
+        "rm -f allocator0/{marker.*,*-journal} && cp snapshot/*.db allocator0 && shopt -s nullglob && for m "
+        "in "
         "snapshot/marker.*; do ln $m allocator0; done");
   }
 
