@@ -202,7 +202,11 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   void Discard() {
     buffer_.clear();
-    wire_.socket().async_read_some(buffer_.prepare(kMaxHeaderBytes), Then(&Connection::Discard));
+    // Not through OnError: after a failed handshake there is no request to refuse.
+    wire_.socket().async_read_some(buffer_.prepare(kMaxHeaderBytes),
+                                   [self = shared_from_this()](beast::error_code error, std::size_t) {
+                                     if (!error) self->Discard();
+                                   });
   }
 
   Wire wire_;

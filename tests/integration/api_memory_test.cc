@@ -1,5 +1,6 @@
 // What callers can make an allocator hold, whatever they announce, send or leave unread.
 #include <poll.h>
+#include <sys/socket.h>
 
 #include "tests/integration/expectations.h"
 #include "tests/support/admin.h"
@@ -116,7 +117,13 @@ TEST_F(LargeReplies, ThatNobodyReadsShareATotal) {
     pollfd reply{.fd = caller.number(), .events = POLLIN, .revents = 0};
     ASSERT_EQ(poll(&reply, 1, 60'000), 1);
   }
-  EXPECT_TRUE(ReceiveUntil(callers.back(), "}\n").starts_with("HTTP/1.1 503"));
+  // Which callers are refused depends on timing, since a reply that goes unread gives its room back in the
+  // end.
+  const auto refused = [](const Descriptor& caller) {
+    std::string status(12, ' ');
+    return recv(caller.number(), status.data(), status.size(), MSG_PEEK) > 0 && status == "HTTP/1.1 503";
+  };
+  EXPECT_TRUE(std::ranges::any_of(callers, refused));
   ExpectServing();
 }
 
