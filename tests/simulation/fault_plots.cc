@@ -67,6 +67,11 @@ void PlaySetbacks(Stage& stage, bool lose_witnesses) {
     for (AgentNode& agent : world.agents) {
       if (timeline.Happens(300)) agent.CutFromAllocators(10s);  // Its receipts cannot help.
     }
+    if (lose_witnesses && timeline.Happens(700)) {
+      // One agent goes on stamping unheard, while the others need worker IDs afresh.
+      world.agents[0].CutFromAllocators(20s);
+      for (std::size_t i = 1; i < world.agents.size(); ++i) stage.mischief.Bounce(world.agents[i]);
+    }
     world.RunFor(timeline.Between(1s, 2s) + (lose_witnesses ? kWitnessWait : 0s));
     stage.mischief.Start();
     if (person.backup() && timeline.Happens(200)) std::ignore = person.Restore(world.site, std::nullopt);
