@@ -108,10 +108,11 @@ void RestoreADiskSnapshot(Stage& stage) {
   if (!world.RunUntil([&] { return IsFrozen(world); }, 10s))
     return stage.checker.Report("P6: an agent's receipt did not stop a store that went back");
   world.RunFor(1s);  // Nobody types faster.
+  const std::int64_t in_doubt = world.store.Peek(KeyOf<Sequence>(kRange))->As<Sequence>().leased_through;
   stage.person.Recover();
   world.RunFor(kWitnessWait + 2 * kReportInterval + kMaxBackoff);
-  if (away > 0us)
-    stage.checker.Excuse({kSnowflake});  // Blocks are recalled. A worker ID is only if it is named.
+  if (!IsFrozen(world)) stage.checker.ExpectFloor(kRange, in_doubt + 1, 0);  // Blocks are recalled.
+  if (away > 0us) stage.checker.Excuse({kSnowflake});  // A worker ID is recalled only if it is named.
   world.RunFor(2s);
   stage.ExpectService(true);
   stage.ExpectNamed({kRange});
