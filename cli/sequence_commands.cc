@@ -60,10 +60,27 @@ Result<void> Change(Invocation& call, const ChangeSequence& request) {
   return {};
 }
 
+// Empty unless the blocks are so large that restarts alone could use the sequence up.
+std::optional<std::string> WarnOfLargeBlocks(const std::string& name, const Settings& settings,
+                                             std::int64_t leased_through) {
+  const RangeSettings* range = settings.range();
+  if (range == nullptr || range->block_size <= kAlwaysSafeBlockSize) return std::nullopt;
+  const std::int64_t remaining = range->CountAbove(leased_through);
+  const std::int64_t block_size = range->BlockSizeAt(leased_through);
+  if (remaining == 0 || remaining / block_size >= kFewestBlocksUnasked) return std::nullopt;
+  return fmt::format(
+      "Each start of an agent will take a block of {} of the {} IDs that {} has left, and a restart loses "
+      "what is "
+      "unused. So about {} starts would use it up. Without --block-size, a block would have {}.",
+      block_size, remaining, name, (remaining - 1) / block_size + 1, range->DefaultBlockSize(leased_through));
+}
+
 Result<void> Create(Invocation& call) {
   TRY(CheckSequenceName(call.arguments()[0]));
   const SettingFlags settings = TRY(ResolveFiles(call.options(), nullptr));
   const CreateSequence request{.name = call.arguments()[0], .settings = settings};
+  if (const auto warning = WarnOfLargeBlocks(request.name, TRY(ParseSettings(settings)), -1))
+    TRY(call.Confirm(*warning));
   return call.Show(TRY(call.Call(request)), Detail);
 }
 
@@ -87,6 +104,10 @@ Result<void> Set(Invocation& call) {
                                     before.kind == Kind::kCode ? "the code of a counter value" : "an ID",
                                     *request.floor, before.next.value_or(range->max)));
     }
+    const std::int64_t leased_through =
+        std::max(before.next.value_or(range->max), request.floor.value_or(0)) - 1;
+    const auto warning = WarnOfLargeBlocks(request.name, after, leased_through);
+    if (warning && request.settings.contains("block_size")) effects.push_back(*warning);
     if (range->max <= kJsSafeMax && after.range()->max > kJsSafeMax) {
       effects.push_back(
           fmt::format("With a maximum above {}, INCR and INCRBY stop working on {}; callers need LPOP.",

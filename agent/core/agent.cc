@@ -18,11 +18,11 @@ bool HasRoom(const std::vector<Ask>& asks) { return asks.size() + kMaxWorkersPer
 
 Agent::Agent(AgentConfig config, std::uint64_t seed, Entropy entropy)
     : config_(std::move(config)),
-      surroundings_{config_.identity.datacenter, {}, Random(seed)},
-      entropy_(std::move(entropy)),
-      built_ins_(entropy_, surroundings_.budget),
+      surroundings_{config_.identity.datacenter, {}, Random(seed), std::move(entropy)},
+      built_ins_(surroundings_.entropy, surroundings_.budget),
       allocator_(surroundings_.random.Index(config_.allocators.size())),
-      cluster_(config_.allocators, allocator_) {
+      cluster_(config_.allocators, allocator_),
+      open_(config_.allocators.size()) {
   std::erase_if(config_.preload, FindBuiltIn);
   std::ranges::sort(config_.habits, {}, &Habit::sequence);
   for (const Code code : {Code::kExhausted, Code::kUnavailable})
@@ -105,7 +105,8 @@ BootTime Agent::ExchangeAt(BootTime now) {
     agenda_.emplace(entry->due_at = due_at, entry->supply->name());
   }
   touched_.clear();
-  if (in_flight_ || stage_ == Stage::kLeft) return kNever;
+  if (stage_ == Stage::kLeft) return kNever;
+  if (open_.current()) return open_.current()->sent_at + kExchangeTimeout;
   if (stage_ == Stage::kLeaving) return now;
   const BootTime asks_at = directory_.HasLookups() ? now : agenda_.empty() ? kNever : agenda_.begin()->first;
   // Callers may be waiting for an allocator that is about to open.
@@ -116,21 +117,38 @@ BootTime Agent::ExchangeAt(BootTime now) {
 }
 
 std::optional<Agent::Outgoing> Agent::Poll(Now now) {
+  if (open_.current() && ExchangeAt(now.boot) <= now.boot) GiveUpWaiting(now.boot);
   if (ExchangeAt(now.boot) > now.boot) return std::nullopt;
   Exchange exchange = NewExchange(now);
-  if (now.boot >= report_at_ || stage_ == Stage::kLeaving) exchange.report = MakeReport();
+  if (now.boot >= report_at_ || stage_ == Stage::kLeaving) {
+    LookUpExpected();
+    exchange.report = DescribeHoldings();
+  }
   if (now.boot >= cluster_.LeaseAt() || stage_ == Stage::kLeaving) GatherAsks(exchange.asks, now.boot);
   exchange.leaving = stage_ == Stage::kLeaving && HasRoom(exchange.asks);
   if (exchange.asks.empty() && !exchange.report && !exchange.leaving) return std::nullopt;
-  exchange.id = messages_.Next(entropy_);
+  exchange.id = messages_.Next(surroundings_.entropy);
   exchange.clone = clone_report_;
-  in_flight_ = {exchange.asks,
-                now.boot,
-                exchange.report.has_value(),
-                exchange.leaving,
-                identity().instance,
-                clone_report_.has_value()};
-  return Outgoing{allocator_, std::move(exchange)};
+  const std::size_t connection =
+      open_.Open({exchange.id->serial, allocator_, exchange.asks, now.boot, exchange.report.has_value(),
+                  exchange.leaving, identity().instance, clone_report_.has_value()});
+  return Outgoing{allocator_, std::move(exchange), connection};
+}
+
+void Agent::GiveUpWaiting(BootTime now) {
+  const SentExchange sent = open_.MarkOverdue();
+  Reconsider(sent);
+  const Failure failure =
+      Fail(Code::kUnreachable, "no answer from {}: timed out", config_.allocators[sent.allocator]);
+  std::ignore = cluster_.Note(sent.allocator, failure, now);
+  TakeFailure(failure, sent, now);
+}
+
+// The supplies that asked are off the agenda until this is called.
+void Agent::Reconsider(const SentExchange& sent) {
+  for (const Ask& ask : sent.asks) {
+    if (Entry* entry = Find(ask.sequence)) Touch(*entry);
+  }
 }
 
 std::optional<Agent::Outgoing> Agent::PollProbe(Now now) {
@@ -138,7 +156,7 @@ std::optional<Agent::Outgoing> Agent::PollProbe(Now now) {
       stage_ == Stage::kServing ? cluster_.TakeDueProbe(now.boot) : std::nullopt;
   if (!allocator || !probes_.try_emplace(*allocator, identity().instance).second) return std::nullopt;
   Exchange exchange = NewExchange(now);
-  exchange.id = messages_.Next(entropy_);
+  exchange.id = messages_.Next(surroundings_.entropy);
   exchange.report = DescribeHoldings();
   exchange.probe = true;
   return Outgoing{*allocator, std::move(exchange)};
@@ -176,8 +194,8 @@ void Agent::StartAfresh(std::string_view cause, BootTime now) {
     Touch(entry);
   }
   ++recalls_;
-  config_.identity.instance = fmt::format("{:016x}", RandomValue<std::uint64_t>(entropy_));
-  surroundings_.random = Random(RandomValue<std::uint64_t>(entropy_));
+  config_.identity.instance = fmt::format("{:016x}", RandomValue<std::uint64_t>(surroundings_.entropy));
+  surroundings_.random = Random(RandomValue<std::uint64_t>(surroundings_.entropy));
   fresh_start_ = fmt::format("{}. It has dropped its leases, and goes on as the instance {}", cause,
                              identity().instance);
   report_at_ = now;
@@ -206,17 +224,6 @@ void Agent::LookUpExpected() {
   std::ranges::for_each(config_.habits, look_up, &Habit::sequence);
 }
 
-Report Agent::MakeReport() {
-  LookUpExpected();
-  Report report = DescribeHoldings();
-  auto holding = report.holdings.begin();
-  for (auto& [name, entry] : entries_) {
-    entry.reporting = holding->served;
-    holding++->newly_served = entry.reporting - entry.reported;
-  }
-  return report;
-}
-
 Report Agent::DescribeHoldings() const {
   Report report;
   report.holdings.reserve(entries_.size());
@@ -228,11 +235,18 @@ Report Agent::DescribeHoldings() const {
   return report;
 }
 
-void Agent::OnReply(const Result<ExchangeReply>& reply, Now now) {
-  CHECK(in_flight_);
-  const InFlight sent = *std::exchange(in_flight_, std::nullopt);
-  for (const Ask& ask : sent.asks) {
-    if (Entry* entry = Find(ask.sequence)) Touch(*entry);
+void Agent::OnReply(std::int64_t serial, const Result<ExchangeReply>& reply, Now now) {
+  const bool is_late = !open_.current() || open_.current()->serial != serial;
+  const std::optional<SentExchange> closed = open_.Close(serial);
+  if (!closed || (is_late && reply.Is(Code::kUnreachable)) || stage_ == Stage::kLeft) return;
+  const SentExchange& sent = *closed;
+  Reconsider(sent);
+  // Only one of the exchanges that were open together may be answered, since they ask for the same leases.
+  if (is_late || (reply && !reply->stopped)) {
+    if (open_.current()) Reconsider(*open_.current());
+    open_.CloseAll();
+    allocator_ = sent.allocator;
+    is_slow_ = is_late;
   }
   const Result<void> trusted = cluster_.Note(allocator_, reply, now.boot);
   if (reply && trusted) TakeReadings(*reply, sent, now);
@@ -265,7 +279,7 @@ void Agent::OnReply(const Result<ExchangeReply>& reply, Now now) {
   }
 }
 
-void Agent::TakeFailure(const Failure& failure, const InFlight& sent, BootTime now) {
+void Agent::TakeFailure(const Failure& failure, const SentExchange& sent, BootTime now) {
   NoteFailure(link_, failure, sent.sent_at, now);
   tried_at_ = now;
   allocator_ = (allocator_ + 1) % config_.allocators.size();
@@ -274,7 +288,7 @@ void Agent::TakeFailure(const Failure& failure, const InFlight& sent, BootTime n
   if (stage_ == Stage::kLeaving && link_.retry_at() > now) stage_ = Stage::kLeft;
 }
 
-void Agent::TakeReadings(const ExchangeReply& reply, const InFlight& sent, Now now) {
+void Agent::TakeReadings(const ExchangeReply& reply, const SentExchange& sent, Now now) {
   IdClock& clock = surroundings_.clock;
   const WallTime before = clock.IsSet() ? clock.Read(now.boot) : kEndOfTime;
   clock.Observe(reply.time, sent.sent_at, now);
@@ -285,22 +299,19 @@ void Agent::TakeReadings(const ExchangeReply& reply, const InFlight& sent, Now n
   figures_.clock_offset = now.wall - reply.time;
   if (std::ranges::any_of(sent.asks, [](const Ask& ask) { return ask.ids || ask.term; }))
     figures_.leases.Observe(now.boot - sent.sent_at);
-  if (!sent.reports) return;
-  for (auto& [name, entry] : entries_) entry.reported = entry.reporting;
 }
 
 Agent::Entry& Agent::Add(const std::string& name, const Terms& terms, BootTime now) {
   Entry& entry = entries_[name];
   if (!entry.supply) by_age_.push_back(&entry);
   entry.supply = Supply::For(name, terms, surroundings_);
-  entry.reported = entry.reporting = 0;
   const auto habit = std::ranges::lower_bound(config_.habits, name, {}, &Habit::sequence);
   if (habit != config_.habits.end() && habit->sequence == name) entry.supply->Inherit(*habit, now);
   if (stage_ != Stage::kServing) entry.supply->Close();
   return entry;
 }
 
-void Agent::TakeAnswers(const ExchangeReply& reply, const InFlight& sent, BootTime now) {
+void Agent::TakeAnswers(const ExchangeReply& reply, const SentExchange& sent, BootTime now) {
   bool try_another = false;
   for (std::size_t i = 0; i < reply.answers.size(); ++i) {
     const Answer& answer = reply.answers[i];
@@ -403,7 +414,13 @@ std::vector<Problem> Agent::Problems() const {
   std::vector<Problem> problems;
   if (const std::optional<Failure> alarm = cluster_.Alarm())
     problems.push_back({"mixed_clusters", config_.identity.name, alarm->message});
-  if (link_.error()) problems.push_back({"no_allocator", config_.identity.name, link_.error()->message});
+  if (link_.error() && !(is_slow_ && open_.HasOverdue())) {
+    problems.push_back({"no_allocator", config_.identity.name, link_.error()->message});
+  } else if (is_slow_) {
+    problems.push_back(
+        {"slow_allocator", config_.identity.name,
+         fmt::format("the allocator takes over {} to answer", FormatDuration(kExchangeTimeout))});
+  }
   if (const std::optional<Failure>& alarm = surroundings_.clock.alarm()) {
     problems.push_back({"clock_skew", config_.identity.name, alarm->message});
   }

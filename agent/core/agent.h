@@ -13,6 +13,7 @@
 #include "agent/core/cluster_check.h"
 #include "agent/core/directory.h"
 #include "agent/core/message_log.h"
+#include "agent/core/open_exchanges.h"
 #include "agent/core/supply.h"
 #include "common/core/histogram.h"
 
@@ -39,8 +40,6 @@ struct SupplyEntry {
   Backoff backoff;
   BootTime due_at = kNever;  // Its place in the agenda.
   bool touched = false;
-  std::int64_t reported = 0;   // What it had served by the last report that was answered,
-  std::int64_t reporting = 0;  // and by the last that was sent.
 };
 
 // One agent, whole but for its I/O. The shell brings it orders and replies, and sends what Poll returns.
@@ -49,6 +48,7 @@ class Agent {
   struct Outgoing {
     std::size_t allocator = 0;
     Exchange exchange;
+    std::size_t connection = 0;  // Whatever is still open on that one to this allocator may be dropped.
   };
 
   struct Figures {
@@ -67,11 +67,12 @@ class Agent {
 
   // When to call Poll and PollProbe. Ask again after any other call.
   BootTime WakeAt(BootTime now);
-  // There is one exchange at a time. Each needs one call of OnReply, within kExchangeTimeout.
+  // Each exchange needs one call of OnReply, with the serial of its ID, within kLateReplyLimit.
   std::optional<Outgoing> Poll(Now now);
-  void OnReply(const Result<ExchangeReply>& reply, Now now);
+  void OnReply(std::int64_t serial, const Result<ExchangeReply>& reply, Now now);
 
-  // Probes go out beside that exchange, one at a time to each allocator. Each needs one call of OnProbeReply.
+  // Probes go out beside those, one at a time to each allocator. Each needs one call of OnProbeReply, within
+  // kExchangeTimeout.
   std::optional<Outgoing> PollProbe(Now now);
   void OnProbeReply(std::size_t allocator, const Result<ExchangeReply>& reply, Now now);
 
@@ -96,6 +97,7 @@ class Agent {
   Result<void> CheckReady(BootTime now) const;
   std::vector<Problem> Problems() const;
   const Figures& figures() const { return figures_; }
+  Report DescribeHoldings() const;
   // In the order that they were first used.
   std::vector<SequenceFigures> MeasureSequences(BootTime now) const;
 
@@ -108,15 +110,6 @@ class Agent {
   enum class Stage { kServing, kLeaving, kLeft };
 
   using Entry = SupplyEntry;
-
-  struct InFlight {
-    std::vector<Ask> asks;
-    BootTime sent_at;
-    bool reports = false;
-    bool leaving = false;
-    std::string instance;
-    bool has_clone_report = false;
-  };
 
   Result<bool> Attempt(Order& order, Now now);
   Result<bool> FillUnknown(Order& order, Now now);
@@ -134,16 +127,15 @@ class Agent {
   bool NoticeClone(const ExchangeReply& reply, BootTime now);
   void GatherAsks(std::vector<Ask>& asks, BootTime now);
   void LookUpExpected();
-  Report DescribeHoldings() const;
-  Report MakeReport();
-  void TakeFailure(const Failure& failure, const InFlight& sent, BootTime now);
-  void TakeReadings(const ExchangeReply& reply, const InFlight& sent, Now now);
-  void TakeAnswers(const ExchangeReply& reply, const InFlight& sent, BootTime now);
+  void Reconsider(const SentExchange& sent);
+  void GiveUpWaiting(BootTime now);
+  void TakeFailure(const Failure& failure, const SentExchange& sent, BootTime now);
+  void TakeReadings(const ExchangeReply& reply, const SentExchange& sent, Now now);
+  void TakeAnswers(const ExchangeReply& reply, const SentExchange& sent, BootTime now);
   void NoteFailure(Backoff& backoff, const Failure& error, BootTime sent_at, BootTime now);
 
   AgentConfig config_;
   Surroundings surroundings_;
-  Entropy entropy_;
   BuiltIns built_ins_;
   Stage stage_ = Stage::kServing;
   std::uint64_t recalls_ = 0;
@@ -159,7 +151,8 @@ class Agent {
   std::size_t allocator_;
   ClusterCheck cluster_;
   Backoff link_;
-  std::optional<InFlight> in_flight_;
+  OpenExchanges open_;
+  bool is_slow_ = false;                       // The last reply was overdue.
   std::map<std::size_t, std::string> probes_;  // The instance that sent each one in flight, by allocator.
   MessageLog messages_;
   std::optional<CloneReport> clone_report_;  // Until an allocator has stored it.

@@ -46,7 +46,10 @@ std::int64_t BlockSupply::Wanted(BootTime now) {
 
 void BlockSupply::AddAsks(std::vector<Ask>& asks, BootTime now) {
   if (const std::int64_t ids = Wanted(now))
-    asks.push_back({.sequence = name(), .ids = ids, .receipt = receipt_});
+    asks.push_back({.sequence = name(),
+                    .ids = ids,
+                    .receipt = receipt_,
+                    .request = request_.Try(surroundings().entropy)});
 }
 
 std::chrono::duration<double> BlockSupply::Reserve(BootTime now) const {
@@ -65,6 +68,7 @@ Result<void> BlockSupply::TakeGrant(const Ask* ask, const Answer& answer, bool t
     ++round_;
   }
   const std::optional<BlockGrant>& grant = answer.block;
+  if (grant) request_.End();
   const bool accepted = grant && grant->first >= 0 && range().FirstAbove(grant->first - 1) == grant->first &&
                         grant->last <= range().max && pool_.Accept(*grant);
   if (accepted) {
@@ -86,6 +90,7 @@ Result<void> BlockSupply::TakeGrant(const Ask* ask, const Answer& answer, bool t
 void BlockSupply::Abandon() {
   DropAll();
   exposed_from_ = checkpoint_ = kInt64Max;
+  served_before_ = prefetch_.served();
 }
 
 void BlockSupply::AddExposures(std::vector<Exposure>& exposures, BootTime) const {
@@ -104,7 +109,7 @@ bool BlockSupply::Fits(const Terms& other) const {
 }
 
 Holding BlockSupply::Describe() const {
-  return {name(), terms().version, pool_.held(), prefetch_.served(), receipt_};
+  return {name(), terms().version, pool_.held(), prefetch_.served() - served_before_, receipt_};
 }
 
 }  // namespace idlease

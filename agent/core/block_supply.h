@@ -52,6 +52,8 @@ class BlockSupply : public Supply {
   std::int64_t remaining_;
   std::int64_t block_size_;
   std::optional<Receipt> receipt_;
+  PendingRequest request_;
+  std::int64_t served_before_ = 0;  // As an earlier instance.
   // The lowest value that it has held since the last checkpoint but one, and since the last.
   std::int64_t exposed_from_ = kInt64Max;
   std::int64_t checkpoint_ = kInt64Max;

@@ -3,14 +3,6 @@
 #include <algorithm>
 
 namespace idlease {
-namespace {
-
-// A term of four times the uptime, renewed after an eighth of it, always leaves over twice the uptime in
-// hand. So half a reserve of uptime earns a whole one.
-constexpr int kTermPerUptime = 4;
-constexpr int kRenewalsPerTerm = 8;
-
-}  // namespace
 
 SnowflakeSupply::SnowflakeSupply(std::string name, Terms terms, Surroundings& surroundings)
     : Supply(std::move(name), std::move(terms), surroundings),
@@ -100,11 +92,13 @@ void SnowflakeSupply::AddAsks(std::vector<Ask>& asks, BootTime now) {
                     .term = std::min(std::max(kFirstWorkerTerm, earned), longest),
                     .held = held_,
                     .receipt = receipt_});
+    if (!held_) asks.back().request = request_.Try(surroundings().entropy);
   } else if (std::exchange(wants_extra_, false)) {
     asks.push_back({.sequence = name(),
                     .term = std::min(kFirstWorkerTerm, longest),
                     .receipt = extra_receipt_,
-                    .extra = true});
+                    .extra = true,
+                    .request = request_.Try(surroundings().entropy)});
   }
 }
 
@@ -123,6 +117,7 @@ Result<void> SnowflakeSupply::TakeGrant(const Ask* ask, const Answer& answer, bo
   // The allocator checks the time only of a first grant, so one must not be renewed by an untrusted clock.
   if (answer.worker && !surroundings().clock.IsSet()) return ExplainUselessGrant();
 
+  if (answer.worker && !ask->held) request_.End();
   const Result<WorkerGrant> grant = GrantIn(answer, *ask);
   if (grant)
     held_lately_.try_emplace(grant->worker, grant->from, grant->until).first->second.second = grant->until;
@@ -151,7 +146,10 @@ Result<void> SnowflakeSupply::TakeGrant(const Ask* ask, const Answer& answer, bo
   receipt_ = answer.receipt;
   // An agent that has taken over has earned more than a first grant.
   const bool owed_more = !ask->held && DescribeHabit(now).uptime > kFirstWorkerTerm;
-  renew_at_ = now + (terms_changed || owed_more ? 0ms : *ask->term / kRenewalsPerTerm);
+  // A crowded pool gives less than was asked, and a slow reply has used some of it.
+  const Duration term = std::clamp<Duration>(grant->until - surroundings().clock.Read(now),
+                                             std::min(*ask->term, kFirstWorkerTerm), *ask->term);
+  renew_at_ = now + (terms_changed || owed_more ? 0ms : term / kRenewalsPerTerm);
   if (CanServe(now) || HasEnded(now)) return {};
   return ExplainUselessGrant();
 }

@@ -56,6 +56,7 @@ class SnowflakeSupply final : public Supply {
   std::optional<WorkerHold> held_;
   std::optional<Receipt> receipt_;
   std::optional<Receipt> extra_receipt_;
+  PendingRequest request_;
   std::vector<Ask> releases_;
   BootTime serving_since_ = kNever;
   BootTime renew_at_;

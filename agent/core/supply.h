@@ -7,6 +7,7 @@
 #include "agent/core/filter_shelf.h"
 #include "agent/core/id_clock.h"
 #include "agent/core/order.h"
+#include "agent/core/pending_request.h"
 #include "agent/core/throttle.h"
 #include "common/core/exchange.h"
 #include "common/core/random.h"
@@ -27,6 +28,7 @@ struct Surroundings {
   int datacenter = 0;
   IdClock clock;
   Random random;
+  Entropy entropy;
   Budget budget;
   FilterShelf filters;
 };

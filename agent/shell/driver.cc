@@ -12,7 +12,7 @@ constexpr Duration kGenerationPoll = 10ms;
 Driver::Driver(EventLoop& loop, Agent& agent, ApiAccess access, RecallFile& recall_file,
                FilterLoader& filters, GenerationCounter generation)
     : agent_(agent),
-      client_(loop, access),
+      clients_{ApiClient(loop, access), ApiClient(loop, access)},
       prober_(loop, std::move(access)),
       generation_(std::move(generation)),
       recall_file_(recall_file),
@@ -45,10 +45,11 @@ void Driver::Act(BootTime now) {
 void Driver::Send(Now now) {
   CheckGeneration();
   if (const std::optional<Agent::Outgoing> outgoing = agent_.Poll(now)) {
-    client_.Call(outgoing->allocator, outgoing->exchange, kExchangeTimeout,
-                 [this](const Result<ExchangeReply>& reply) {
-                   OnReply([&](Now then) { agent_.OnReply(reply, then); });
-                 });
+    clients_[outgoing->connection].Call(
+        outgoing->allocator, outgoing->exchange, kLateReplyLimit,
+        [this, serial = outgoing->exchange.id->serial](const Result<ExchangeReply>& reply) {
+          OnReply([&](Now then) { agent_.OnReply(serial, reply, then); });
+        });
   }
   while (const std::optional<Agent::Outgoing> probe = agent_.PollProbe(now)) {
     prober_.Call(probe->allocator, probe->exchange, kExchangeTimeout,
@@ -56,6 +57,7 @@ void Driver::Send(Now now) {
                    OnReply([&](Now then) { agent_.OnProbeReply(allocator, reply, then); });
                  });
   }
+  LogProblems(now.boot);
 }
 
 void Driver::Park(std::shared_ptr<Waiter> waiter, BootTime retry_at, bool got_ids) {
@@ -91,8 +93,12 @@ void Driver::OnReply(const std::function<void(Now)>& tell) {
   RecallIfDue();  // Before the report that says the agent has obeyed.
   filters_.LoadMissing();
   ResumeWaiters();
-  if (now.boot < next_problem_check_) return;
-  next_problem_check_ = now.boot + kRecheckInterval;
+  LogProblems(now.boot);
+}
+
+void Driver::LogProblems(BootTime now) {
+  if (now < next_problem_check_) return;
+  next_problem_check_ = now + kRecheckInterval;
   problems_.Update(agent_.Problems());
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <vector>
 
@@ -45,11 +46,12 @@ class Driver {
   void Send(Now now);
   void ResumeWaiters();
   void RecallIfDue();
+  void LogProblems(BootTime now);
   // `tell` gives the agent a reply.
   void OnReply(const std::function<void(Now)>& tell);
 
   Agent& agent_;
-  ApiClient client_;
+  std::array<ApiClient, OpenExchanges::kConnections> clients_;
   ApiClient prober_;
   GenerationCounter generation_;
   RecallFile& recall_file_;

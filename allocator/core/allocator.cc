@@ -41,10 +41,11 @@ Task<ExchangeReply> Allocator::Serve(Exchange exchange, TokenInfo token) {
   const std::optional<MessageId> last_heard =
       exchange.id ? clones_.NoteMessage(instance, *exchange.id) : std::nullopt;
   audit_.Examine(exchange);
-  if (!exchange.probe) co_await fleet_.Hear(exchange, token);
+  if (!exchange.probe) co_await fleet_.Hear(exchange);
+  if (!exchange.probe) meter_.NoteReport(exchange, token);
 
   ExchangeReply reply = co_await leasing_.Serve(exchange, token);
-  fleet_.NoteGrants(exchange, reply);
+  meter_.NoteGrants(exchange, reply);
   if (exchange.clone && !reply.stopped) {
     const Result<void> noted = co_await Attempt(clones_.Note(*exchange.clone, token));
     reply.clone_noted = static_cast<bool>(noted);

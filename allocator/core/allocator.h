@@ -73,7 +73,8 @@ class Allocator {
   History history_{context_, catalog_};
   Fleet fleet_{context_, catalog_, clones_};
   Members members_{context_, catalog_, fleet_};
-  Gauge gauge_{context_, catalog_, fleet_};
+  Meter meter_{context_};
+  Gauge gauge_{context_, catalog_, meter_};
   Backups backups_{context_};
   Recovery recovery_{context_, catalog_, audit_};
   ClusterIdentity identity_;

@@ -67,7 +67,7 @@ Task<> Catalog::ReadEverything(RecordPtr cluster) {
 Task<> Catalog::Refresh() {
   const Future<> done = awaiting_refresh_.emplace_back();
   if (!std::exchange(refreshing_, true)) tasks_.Start(ServeRefreshes());
-  return done.Wait();
+  co_return co_await done.Wait();
 }
 
 Task<RecordMap> Catalog::Sweep() {

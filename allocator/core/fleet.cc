@@ -10,8 +10,6 @@ namespace {
 
 constexpr std::size_t kMaxAlarmBytes = 256;
 constexpr std::size_t kMaxPublishedProblems = 32;
-// Pairs of a live agent and a sequence, at up to 160 bytes each. What more of them hold passes for waste.
-constexpr std::size_t kMaxHeldEntries = 2'000'000;
 
 std::optional<std::string> Bounded(const std::optional<std::string>& alarm) {
   return alarm && alarm->size() > kMaxAlarmBytes ? "see the agent's log" : alarm;
@@ -23,7 +21,7 @@ Presence After(Duration silence) {
 
 }  // namespace
 
-Result<void> Fleet::Hear(const Exchange& exchange, const TokenInfo& token) {
+Result<void> Fleet::Hear(const Exchange& exchange) {
   const BootTime now = context_.Clocks().boot;
   const bool is_new = !agents_.contains(exchange.agent.instance);
   if (is_new && agents_.size() >= kMaxAgents && now >= next_eviction_) {
@@ -49,50 +47,19 @@ Result<void> Fleet::Hear(const Exchange& exchange, const TokenInfo& token) {
     info.filter_alarm = Bounded(report->filter_alarm);
     info.cluster_alarm = Bounded(report->cluster_alarm);
     info.held = info.served = 0;
-    held_entries_ -= std::exchange(heard.held, {}).size();
     for (const Holding& holding : report->holdings) {
       const auto count = [](std::int64_t number) { return std::max<std::int64_t>(number, 0); };
       info.held = SaturatingSum(info.held, count(holding.held));
       info.served = SaturatingSum(info.served, count(holding.served));
-      if (!token.Covers(holding.sequence) || !context_.witness.Find(KeyOf<Sequence>(holding.sequence)))
-        continue;
-      if (holding.held > 0) NoteHeld(heard, holding.sequence, holding.held);
-      std::int64_t& served = served_[holding.sequence];
-      served = SaturatingSum(served, count(holding.newly_served.value_or(0)));
     }
   }
   return {};
-}
-
-void Fleet::NoteGrants(const Exchange& exchange, const ExchangeReply& reply) {
-  const auto heard = agents_.find(exchange.agent.instance);
-  for (const Answer& answer : reply.answers) {
-    if (heard == agents_.end() || !answer.block) continue;
-    NoteHeld(heard->second, answer.sequence,
-             (answer.block->last - answer.block->first) / answer.terms->settings.range()->step + 1);
-  }
-}
-
-void Fleet::NoteHeld(Heard& heard, const std::string& sequence, std::int64_t count) {
-  if (held_entries_ >= kMaxHeldEntries) return;
-  heard.held.emplace_back(sequence, count);
-  ++held_entries_;
 }
 
 std::size_t Fleet::CountLive() const {
   const BootTime now = context_.Clocks().boot;
   return static_cast<std::size_t>(
       std::ranges::count_if(agents_, [&](const auto& agent) { return agent.second.IsLive(now); }));
-}
-
-std::map<std::string, std::int64_t, std::less<>> Fleet::SumHeld() const {
-  const BootTime now = context_.Clocks().boot;
-  std::map<std::string, std::int64_t, std::less<>> sums;
-  for (const auto& [instance, heard] : agents_) {
-    if (!heard.IsLive(now)) continue;
-    for (const auto& [sequence, held] : heard.held) sums[sequence] = SaturatingSum(sums[sequence], held);
-  }
-  return sums;
 }
 
 Task<> Fleet::Publish(std::vector<Problem> problems) {
@@ -220,11 +187,6 @@ FleetNote Fleet::OwnView() const {
 void Fleet::Forget(Duration silent_for) {
   const BootTime now = context_.Clocks().boot;
   std::erase_if(agents_, [&](const auto& agent) { return now - agent.second.at >= silent_for; });
-  held_entries_ = 0;
-  for (auto& [instance, heard] : agents_) {
-    if (!heard.IsLive(now)) heard.held = decltype(heard.held)();  // Only live agents' are summed.
-    held_entries_ += heard.held.size();
-  }
 }
 
 }  // namespace idlease

@@ -22,15 +22,9 @@ class Fleet {
       : context_(context), catalog_(catalog), clones_(clones) {}
 
   // Fails if kMaxAgents others are live.
-  Result<void> Hear(const Exchange& exchange, const TokenInfo& token);
-  // A grant is in its agent's hands before the next report says so.
-  void NoteGrants(const Exchange& exchange, const ExchangeReply& reply);
+  Result<void> Hear(const Exchange& exchange);
 
   std::size_t CountLive() const;
-  // What this allocator's live agents hold, by sequence.
-  std::map<std::string, std::int64_t, std::less<>> SumHeld() const;
-  // What they have served since the last call.
-  std::int64_t TakeServed(const std::string& sequence) { return std::exchange(served_[sequence], 0); }
 
   // Writes this allocator's notes, if they have news or are getting old.
   Task<> Publish(std::vector<Problem> problems);
@@ -41,7 +35,6 @@ class Fleet {
   struct Heard {
     AgentInfo info;
     BootTime at;
-    std::vector<std::pair<std::string, std::int64_t>> held;  // A sequence may come more than once.
 
     bool IsLive(BootTime now) const { return info.state == Presence::kLive && now - at < kStaleAfter; }
   };
@@ -51,14 +44,11 @@ class Fleet {
   std::int64_t ConfirmedChanges() const;
   FleetNote OwnView() const;
   void Forget(Duration silent_for);
-  void NoteHeld(Heard& heard, const std::string& sequence, std::int64_t count);
 
   Context& context_;
   const Catalog& catalog_;
   Clones& clones_;
   std::map<std::string, Heard> agents_;  // By instance.
-  std::size_t held_entries_ = 0;         // Of them all.
-  std::map<std::string, std::int64_t> served_;
   bool recalled_ = false;
   bool has_news_ = true;
   FleetNote published_;  // Without its agents.

@@ -30,17 +30,39 @@ double Median(Series values) {
   return values.empty() ? 0 : values[(values.size() - 1) / 2];
 }
 
-// How many IDs were served or lost by each sample. What agents hold is neither. Across an operator's change
-// or a recovery the counter may have leapt, so there only what was served counts.
+// Whether the counter may have moved between the two without leasing: for a floor, or in a recovery.
+bool MayHaveLeapt(const UsageSample& from, const UsageSample& to) {
+  return from.floor != to.floor ||
+         (to.floor ? from.version.epoch != to.version.epoch : from.version != to.version);
+}
+
+// What was leased between two samples, but neither served nor added to what agents hold. It is negative when
+// the first was taken while a lease was on its way to an agent.
+__int128_t LostBetween(const UsageSample& from, const UsageSample& to) {
+  const auto unaccounted = [](const UsageSample& sample) {
+    return __int128_t{sample.leased} - sample.held - sample.served;
+  };
+  return MayHaveLeapt(from, to) ? 0 : unaccounted(to) - unaccounted(from);
+}
+
+// A real loss stays, so it is the least that the latest samples all show.
+std::int64_t Waste(std::span<const UsageSample> samples) {
+  __int128_t lost = 0;
+  __int128_t least = samples.size() > kSmoothing ? kInt64Max : 0;
+  for (std::size_t i = 1; i < samples.size(); ++i) {
+    lost += LostBetween(samples[i - 1], samples[i]);
+    if (i + kSmoothing >= samples.size()) least = std::min(least, lost);
+  }
+  return static_cast<std::int64_t>(std::max<__int128_t>(least, 0));
+}
+
+// How many IDs were served or lost by each sample.
 Series Consumption(std::span<const UsageSample> samples) {
   Series totals{0};
   for (std::size_t i = 1; i < samples.size(); ++i) {
     const UsageSample& from = samples[i - 1];
     const UsageSample& to = samples[i];
-    totals.push_back(totals.back() + (from.version != to.version
-                                          ? static_cast<double>(to.served - from.served)
-                                          : static_cast<double>(to.leased - from.leased) -
-                                                static_cast<double>(to.held - from.held)));
+    totals.push_back(totals.back() + static_cast<double>(LostBetween(from, to) + to.served - from.served));
   }
   Series smooth = totals;
   for (std::size_t i = 0; i + kSmoothing <= totals.size(); ++i)
@@ -124,12 +146,12 @@ Trend Fit(Series bins, Duration period, Days later) {
 
 }  // namespace
 
-Forecast MakeForecast(const std::vector<UsageSample>& all) {
-  if (all.size() < 3) return {};
-  const std::span samples(all.begin(), all.end() - 1);
+Forecast MakeForecast(const Usage& usage) {
+  if (usage.samples.size() < 3) return {};
+  const std::span samples(usage.samples.begin(), usage.samples.end() - 1);
   const Series totals = Consumption(samples);
-  const auto served = static_cast<double>(samples.back().served - samples.front().served);
-  Forecast forecast{.wasted = static_cast<std::int64_t>(std::clamp(totals.back() - served, 0.0, 9e18))};
+  Forecast forecast{.wasted = Waste(samples)};
+  if (usage.accounts && usage.accounts->size() >= kMaxAccounts) forecast.wasted.reset();
 
   const Duration span = samples.back().at - samples.front().at;
   const Duration period = span > (kLeastBins + 1) * 24h ? 24h : span > kMostBins * 1h ? 4h : 1h;

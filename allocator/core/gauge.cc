@@ -8,13 +8,7 @@
 namespace idlease {
 namespace {
 
-// Another allocator's sample that is older than this has counted the agents that this one has now.
-constexpr Duration kJoinWindow = 1min;
 constexpr int kSamplesPerAge = 64;
-
-bool HasCounter(const Sequence& sequence) {
-  return sequence.terms.settings.range() != nullptr && sequence.terms.state != SequenceState::kRetired;
-}
 
 UsageSample ReadCounter(const Sequence& sequence, WallTime at) {
   const RangeSettings& range = *sequence.terms.settings.range();
@@ -22,7 +16,8 @@ UsageSample ReadCounter(const Sequence& sequence, WallTime at) {
   return {.at = at,
           .version = sequence.terms.version,
           .leased = range.CountAbove(-1) - remaining,
-          .remaining = remaining};
+          .remaining = remaining,
+          .floor = sequence.terms.floor};
 }
 
 // A history that is damaged only delays a forecast, so it is begun again.
@@ -49,21 +44,19 @@ Task<> Gauge::Sample() {
   context_.witness.ForEachSequence([&](const std::string& name, const Sequence& sequence) {
     if (HasCounter(sequence) && readings_[name].sampled_slot != SlotOf(sequence, now))
       due[name] = SlotOf(sequence, now);
+    if (sequence.terms.state == SequenceState::kRetired) meter_.ForgetSilent(name);
   });
-  if (due.empty()) co_return;
-  std::map<std::string, std::int64_t, std::less<>> held = fleet_.SumHeld();
   // One at a time, since leases share the store and matter more.
   for (const auto& [name, slot] : due) {
     co_await context_.gate.Check();
-    readings_[name].sampled_slot = slot;  // A write whose outcome is unknown must not be added again.
-    std::ignore = co_await Attempt(SampleOne(name, slot, held[name]));
+    readings_[name].sampled_slot = slot;
+    std::ignore = co_await Attempt(SampleOne(name, slot));
   }
 }
 
-Task<> Gauge::SampleOne(std::string name, WallTime slot, std::int64_t held) {
+Task<> Gauge::SampleOne(std::string name, WallTime slot) {
   const RecordPtr record = co_await catalog_.ReadSequence(name);
   const Sequence& sequence = record->As<Sequence>();
-  const std::int64_t served = fleet_.TakeServed(name);
   const WallTime now = context_.Clocks().wall;
   const auto add = [&](const Result<RecordPtr>& present) -> Result<RecordPtr> {
     if (present.Is(Code::kRefused)) return present;  // A newer release wrote it.
@@ -71,28 +64,28 @@ Task<> Gauge::SampleOne(std::string name, WallTime slot, std::int64_t held) {
     std::vector<UsageSample>& samples = usage.samples;
     // Whoever wrote those had a wrong clock.
     std::erase_if(samples, [&](const UsageSample& sample) { return sample.at > now + kLongestSlot; });
+    if (samples.empty()) usage.accounts.emplace();
     if (samples.empty() && now > sequence.created_at && now - sequence.created_at < kLongestSlot)
-      samples.push_back({.at = sequence.created_at, .version = {sequence.terms.version.epoch}});
+      samples.push_back({.at = sequence.created_at, .version = {sequence.terms.version.epoch}, .floor = 0});
     if (samples.empty() || samples.back().at < slot) {
       UsageSample sample = ReadCounter(sequence, now);
       if (!samples.empty()) sample.served = samples.back().served;
       samples.push_back(sample);
     }
-    UsageSample& sample = samples.back();
-    if (sample.at == sequence.created_at) return RecordPtr();
-    sample.served = SaturatingSum(sample.served, served);
-    if (now - sample.at < kJoinWindow) sample.held = SaturatingSum(sample.held, held);
+    if (samples.back().at == sequence.created_at) return RecordPtr();
+    meter_.AddTo(usage, name);
     Thin(samples);
     return context_.records.Stamp(std::move(usage));
   };
   const RecordPtr written = co_await Rewrite(context_.store, KeyOf<Usage>(name), add);
-  readings_[name].forecast = MakeForecast(UsageIn(written).samples);
+  if (written) meter_.ForgetSilent(name);
+  readings_[name].forecast = MakeForecast(UsageIn(written));
 }
 
 Task<Usage> Gauge::Load(std::string name) {
   const std::optional<Stored> stored = co_await context_.store.Read(KeyOf<Usage>(name));
   Usage usage = stored ? UsageIn(stored->record) : Usage();
-  readings_[name].forecast = MakeForecast(usage.samples);
+  readings_[name].forecast = MakeForecast(usage);
   co_return usage;
 }
 

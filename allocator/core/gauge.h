@@ -3,8 +3,9 @@
 #include <map>
 #include <string>
 
-#include "allocator/core/fleet.h"
+#include "allocator/core/catalog.h"
 #include "allocator/core/forecast.h"
+#include "allocator/core/meter.h"
 
 namespace idlease {
 
@@ -13,8 +14,8 @@ namespace idlease {
 // it takes part in uniqueness.
 class Gauge {
  public:
-  Gauge(Context& context, Catalog& catalog, Fleet& fleet)
-      : context_(context), catalog_(catalog), fleet_(fleet) {}
+  Gauge(Context& context, Catalog& catalog, Meter& meter)
+      : context_(context), catalog_(catalog), meter_(meter) {}
 
   // Samples the sequences whose time has come.
   Task<> Sample();
@@ -32,14 +33,14 @@ class Gauge {
   };
 
   WallTime SlotOf(const Sequence& sequence, WallTime now) const;
-  Task<> SampleOne(std::string name, WallTime slot, std::int64_t held);
+  Task<> SampleOne(std::string name, WallTime slot);
   Task<Usage> Load(std::string name);
   Trend TrendOf(const std::string& name) const;
   Capacity Assess(const std::string& name, const Sequence& sequence) const;
 
   Context& context_;
   Catalog& catalog_;
-  Fleet& fleet_;
+  Meter& meter_;
   std::map<std::string, Reading> readings_;
 };
 

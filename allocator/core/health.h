@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "allocator/core/fleet.h"
 #include "allocator/core/gauge.h"
 #include "allocator/core/other_clusters.h"
 

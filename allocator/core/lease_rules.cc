@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/core/crypto.h"
+
 namespace idlease {
 namespace {
 
@@ -20,13 +22,36 @@ void SetCeiling(Worker& worker, WallTime ceiling) {
   worker.holder->last = UnixMillis(ceiling) - 1;
 }
 
+void KeepForRetries(Sequence& sequence, const Applicant& applicant, const BlockGrant& grant) {
+  const std::int64_t length = sequence.ledger.Length();
+  std::erase_if(sequence.offers, [&](const Offer& offer) { return offer.kept_until < length; });
+  if (!applicant.request) return;
+  sequence.offers.push_back(
+      {*applicant.request, grant.first, grant.last, length + (applicant.retry ? kRetryLife : kFirstTryLife)});
+  if (std::ssize(sequence.offers) > kRetryLife) sequence.offers.erase(sequence.offers.begin());
+}
+
 }  // namespace
+
+Applicant ApplicantFor(const AgentIdentity& agent, const Ask& ask, const Sequence& sequence, WallTime now) {
+  constexpr std::size_t kDigits = 32;
+  if (!ask.request) return {agent, now};
+  const std::string whole =
+      fmt::format("{} {} {}", sequence.terms.version.epoch, ask.request->nonce, agent.instance);
+  return {agent, now, Sha256(whole).substr(0, kDigits), ask.request->retry};
+}
 
 Result<BlockGrant> LeaseBlocks(std::string_view name, Sequence& sequence, std::int64_t ids,
                                const Applicant& applicant) {
   TRY(CheckActive(name, sequence.terms));
   const RangeSettings* range = sequence.terms.settings.range();
   if (range == nullptr || ids < 1) return Fail(Code::kInvalid, "{} has no block of {} IDs", name, ids);
+  const auto offer = std::ranges::find_if(
+      sequence.offers, [&](const Offer& kept) { return kept.request == applicant.request; });
+  if (offer != sequence.offers.end()) {
+    offer->kept_until = sequence.ledger.Length() + kRetryLife;
+    return BlockGrant{offer->first, offer->last};
+  }
   const std::int64_t remaining = range->CountAbove(sequence.leased_through);
   if (remaining == 0) return Exhausted(name, sequence.terms.settings);
   TRY(CheckRoom(sequence.ledger));
@@ -41,6 +66,7 @@ Result<BlockGrant> LeaseBlocks(std::string_view name, Sequence& sequence, std::i
   const std::int64_t last = first + (count - 1) * range->step;
   sequence.leased_through = last;
   sequence.ledger.recent.push_back(Entry(applicant, first, last));
+  KeepForRetries(sequence, applicant, {first, last});
   return BlockGrant{first, last};
 }
 
@@ -53,6 +79,7 @@ Result<WorkerGrant> LeaseWorker(Worker& worker, WorkerGrant grant, WallTime free
   if (worker.holder) worker.ledger.recent.push_back(*worker.holder);
   worker.holder = Entry(applicant, UnixMillis(grant.from), 0);
   worker.token = grant.token;
+  worker.request = applicant.request;
   SetCeiling(worker, grant.until);
   return grant;
 }
@@ -68,6 +95,25 @@ Result<void> ReleaseWorker(Worker& worker, const WorkerHold& hold, WallTime unus
   SetCeiling(worker, std::min(worker.ceiling, std::max(FromUnixMillis(worker.holder->first), unused_from)));
   worker.token.reset();
   return {};
+}
+
+bool IsLeasedFor(const Worker& worker, const Applicant& applicant) {
+  return worker.token && applicant.request && worker.request == applicant.request;
+}
+
+// An agent that has run for a third of the reserve renews once more before it has run for half, and from
+// then on it is promised a whole reserve.
+bool MayBeShortened(Duration term, Duration reserve) {
+  return term > kFirstWorkerTerm && term < kTermPerUptime * reserve / 3;
+}
+
+// An agent that dies locks its worker ID for up to a term. If every holder died now, and each replacement
+// lived as long, then `free / taken` generations could follow before the pool ran out.
+Duration ShortenTerm(Duration term, int free, int pool_size) {
+  constexpr double kLeastTermPerUptime = 0.75;  // An agent of 0.1.0 renews after half its uptime.
+  const double per_uptime = std::clamp<double>(static_cast<double>(free) / std::max(pool_size - free, 1),
+                                               kLeastTermPerUptime, kTermPerUptime);
+  return std::max(kFirstWorkerTerm, std::chrono::floor<Duration>(term * per_uptime / kTermPerUptime));
 }
 
 Failure LeaseLost(int worker) {

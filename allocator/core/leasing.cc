@@ -132,7 +132,8 @@ Task<> Leasing::Grant(const Exchange& exchange, const Ask& ask, Answer& answer) 
   if (!ask.ids) co_return;
 
   const auto lease = [&](Sequence& sequence) {
-    return LeaseBlocks(ask.sequence, sequence, *ask.ids, {exchange.agent, context_.Clocks().wall});
+    return LeaseBlocks(ask.sequence, sequence, *ask.ids,
+                       ApplicantFor(exchange.agent, ask, sequence, context_.Clocks().wall));
   };
   const Result<Confirmed<BlockGrant>> grant =
       co_await Attempt(context_.records.Commit<BlockGrant, Sequence>(key, lease));
@@ -171,17 +172,24 @@ Task<> Leasing::GrantWorker(const Exchange& exchange, const Ask& ask, const Sequ
   if (exchange.time >= layout.End()) co_yield Exhausted(ask.sequence, terms.settings);
   const Duration term =
       std::min({ask.term.value_or(0ms), 2 * terms.settings.reserve, kEndOfTime - exchange.time});
+  const WallTime now = context_.Clocks().wall;
   if (ask.held) {
-    const auto renew = [&](Worker& worker) { return RenewWorker(worker, *ask.held, exchange.time + term); };
+    if (exchange.time - now > kMaxRenewalLead) co_yield ClockSkew(exchange.time, now);
+    const Duration fair_term = co_await pool_.FairTerm(ask.sequence, term);
+    const auto renew = [&](Worker& worker) {
+      return RenewWorker(worker, *ask.held, exchange.time + fair_term);
+    };
     const auto renewed =
         co_await context_.records.Commit<WorkerGrant, Worker>(key_of(ask.held->worker), renew);
     Deliver(exchange, key_of(ask.held->worker), renewed, answer.worker, answer);
     co_return;
   }
 
-  const Applicant applicant{exchange.agent, context_.Clocks().wall};
-  if (std::chrono::abs(exchange.time - applicant.now) > kClockTolerance)
-    co_yield ClockSkew(exchange.time, applicant.now);
+  // A time that looks behind may only have been slow to arrive. The agent judges that from the reply.
+  if (exchange.time - now > kClockTolerance ||
+      now - exchange.time > (ask.request ? kClockUncertainty : kClockTolerance))
+    co_yield ClockSkew(exchange.time, now);
+  const Applicant applicant = ApplicantFor(exchange.agent, ask, sequence, now);
   if (ask.extra) co_await pool_.CheckPlenty(ask.sequence);
   const Confirmed<WorkerGrant> leased = co_await pool_.Lease(ask.sequence, exchange.time, term, applicant);
   ledgers_.Tidy(key_of(leased.value.worker));

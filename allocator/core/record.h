@@ -30,6 +30,9 @@ struct Ledger {
   std::int64_t first_page = 0;  // Earlier pages were pruned.
   std::int64_t next_page = 0;
   std::vector<LedgerEntry> recent;  // Those not yet in a page.
+
+  // Of all the entries that it has ever had.
+  std::int64_t Length() const { return next_page * page_size + std::ssize(recent); }
 };
 BOOST_DESCRIBE_STRUCT(Ledger, (), (page_size, first_page, next_page, recent))
 
@@ -94,6 +97,15 @@ struct Namesake {
 };
 BOOST_DESCRIBE_STRUCT(Namesake, (), (agent, snowflake, bound))
 
+// A recent lease, kept in case its reply was lost and its agent asks again.
+struct Offer {
+  std::string request;  // See Applicant.
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+  std::int64_t kept_until = 0;  // A length of the ledger.
+};
+BOOST_DESCRIBE_STRUCT(Offer, (), (request, first, last, kept_until))
+
 struct Sequence {
   static constexpr std::string_view kDirectory = "sequences";
 
@@ -107,6 +119,7 @@ struct Sequence {
   std::vector<Event> events;
   // A recovery could not rule out a worker grant that ends as late as this. See HeldUntil.
   std::optional<WallTime> workers_from;
+  std::vector<Offer> offers;  // Without them, a retry only takes another lease.
 
   // These need format 2.
   std::vector<Suspect> suspects;
@@ -120,7 +133,7 @@ struct Sequence {
 };
 BOOST_DESCRIBE_STRUCT(Sequence, (),
                       (terms, created_with, created_at, block_size_chosen, leased_through, ledger, workers,
-                       events, workers_from, suspects, namesake))
+                       events, workers_from, offers, suspects, namesake))
 
 // No worker ID of the sequence may be leased for a time before this.
 inline WallTime HeldUntil(const Cluster& cluster, const Sequence& sequence) {
@@ -135,8 +148,9 @@ struct Worker {
   std::optional<std::string> token;
   std::optional<LedgerEntry> holder;  // The latest grant, which renewals and a release still change.
   Ledger ledger;
+  std::optional<std::string> request;  // The one that the holder was granted for. See Applicant.
 };
-BOOST_DESCRIBE_STRUCT(Worker, (), (birth, ceiling, token, holder, ledger))
+BOOST_DESCRIBE_STRUCT(Worker, (), (birth, ceiling, token, holder, ledger, request))
 
 // Says that a sequence exists, so that one whose record was deleted is not created afresh.
 struct NameTag {
@@ -167,18 +181,29 @@ struct UsageSample {
   TermsVersion version;
   std::int64_t leased = 0;  // Or skipped.
   std::int64_t remaining = 0;
-  std::int64_t held = 0;    // By live agents.
-  std::int64_t served = 0;  // Since the history began.
+  std::int64_t held = 0;              // By live agents.
+  std::int64_t served = 0;            // Since the history began.
+  std::optional<std::int64_t> floor;  // Empty if 0.1.0 wrote the history.
 };
-BOOST_DESCRIBE_STRUCT(UsageSample, (), (at, version, leased, remaining, held, served))
+BOOST_DESCRIBE_STRUCT(UsageSample, (), (at, version, leased, remaining, held, served, floor))
+
+// What one agent last said of one sequence.
+struct Account {
+  WallTime at;
+  std::int64_t held = 0;
+  std::int64_t served = 0;
+};
+BOOST_DESCRIBE_STRUCT(Account, (), (at, held, served))
+using Accounts = std::map<std::string, Account, std::less<>>;  // By instance.
 
 // A sequence's history of use. It takes no part in uniqueness.
 struct Usage {
   static constexpr std::string_view kDirectory = "usage";
 
   std::vector<UsageSample> samples;  // Oldest first.
+  std::optional<Accounts> accounts;  // What the last sample has counted. Empty if 0.1.0 wrote the history.
 };
-BOOST_DESCRIBE_STRUCT(Usage, (), (samples))
+BOOST_DESCRIBE_STRUCT(Usage, (), (samples, accounts))
 
 // Stops leasing until a recovery starts a later epoch.
 struct Freeze {

@@ -22,7 +22,7 @@ RecordPtr WithFreeze(Record record, Freeze freeze) {
 
 }  // namespace
 
-Task<RecordPtr> Records::Read(Key key) { return Enqueue(key, nullptr); }
+Task<RecordPtr> Records::Read(Key key) { return Enqueue(std::move(key), nullptr); }
 
 Task<RecordPtr> Records::Require(Key key) {
   for (int reads = 0; reads < 2; ++reads) {  // The first may be stale.
@@ -32,7 +32,7 @@ Task<RecordPtr> Records::Require(Key key) {
   co_return Raise(key, Missing(key));
 }
 
-Task<RecordPtr> Records::Update(Key key, Change change) { return Enqueue(key, std::move(change)); }
+Task<RecordPtr> Records::Update(Key key, Change change) { return Enqueue(std::move(key), std::move(change)); }
 
 Task<RecordPtr> Records::Create(Key key, Record::Body body) {
   co_await gate_.Check();
@@ -53,12 +53,13 @@ Task<> Records::Settle() {
   co_await ForEach(busy, [&](const Key& key) -> Task<> { std::ignore = co_await Attempt(Read(key)); });
 }
 
-Task<RecordPtr> Records::Enqueue(const Key& key, Change change) {
+Task<RecordPtr> Records::Enqueue(Key key, Change change) {
   const Future<RecordPtr> done;
+  const auto owned = std::make_shared<const Change>(std::move(change));
   Cell& cell = cells_[key];
-  cell.queue.push_back({std::move(change), done});
+  cell.queue.push_back({owned, done});
   if (!std::exchange(cell.busy, true)) tasks_.Start(Drive(key));
-  return done.Wait();
+  co_return co_await done.Wait();
 }
 
 Task<> Records::Drive(Key key) {
@@ -78,13 +79,13 @@ Task<> Records::Drive(Key key) {
 Task<> Records::Fold(const Key& key, Cell& cell, std::vector<Job>& jobs) {
   for (int attempt = 0; attempt < kMaxWriteAttempts; ++attempt) {
     std::ranges::move(std::exchange(cell.queue, {}), std::back_inserter(jobs));
-    const auto is_read = [](const Job& job) { return !job.change; };
+    const auto is_read = [](const Job& job) { return job.change.expired() || !*job.change.lock(); };
     const bool fresh = attempt > 0 || !IsCurrent(key, cell) || std::ranges::any_of(jobs, is_read);
     if (fresh) co_await Load(key, cell);
     for (const Job& job : jobs) {
       if (is_read(job)) job.done.Set(cell.record);
     }
-    std::erase_if(jobs, is_read);
+    std::erase_if(jobs, is_read);  // With them go the changes of tasks that were abandoned.
     if (jobs.empty()) co_return;
     if (cell.record && !cell.record->freeze && !IsCurrent(key, cell)) continue;  // A receipt has just come.
 
@@ -93,7 +94,7 @@ Task<> Records::Fold(const Key& key, Cell& cell, std::vector<Job>& jobs) {
     next.freeze.reset();  // MayChange has passed, so a recovery has ended it.
     std::vector<Result<void>> verdicts;
     verdicts.reserve(jobs.size());
-    for (const Job& job : jobs) verdicts.push_back(job.change(next));
+    for (const Job& job : jobs) verdicts.push_back((*job.change.lock())(next));
     const auto accepted = std::ranges::count_if(verdicts, [](const auto& verdict) { return !!verdict; });
     if (accepted < std::ssize(jobs) && !fresh) continue;  // Refuse nothing on the word of a cache.
 

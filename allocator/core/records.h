@@ -66,7 +66,8 @@ class Records {
 
  private:
   struct Job {
-    Change change;  // Empty for a read.
+    // The task that waits owns it, since it points into that task's callers. It is empty for a read.
+    std::weak_ptr<const Change> change;
     Future<RecordPtr> done;
   };
   struct Cell {
@@ -76,7 +77,7 @@ class Records {
     bool busy = false;
   };
 
-  Task<RecordPtr> Enqueue(const Key& key, Change change);
+  Task<RecordPtr> Enqueue(Key key, Change change);
   Task<> Drive(Key key);
   Task<> Fold(const Key& key, Cell& cell, std::vector<Job>& jobs);
   Result<void> MayChange(const Key& key, const Cell& cell);

@@ -43,7 +43,8 @@ Task<Confirmed<WorkerGrant>> WorkerPool::Lease(std::string sequence, WallTime fr
   const Search search{sequence, settings, applicant, std::max(tick_start, held_until), from + term, free_by};
 
   for (int tries = 0; tries < kMaxTries; ++tries) {
-    const std::optional<int> worker = Choose(search, tries >= kTriesBeforeNew);
+    std::optional<int> worker = tries == 0 && applicant.retry ? FindEarlierTry(search) : std::nullopt;
+    if (!worker) worker = Choose(search, tries >= kTriesBeforeNew);
     if (!worker) {
       // One may have been released through another allocator.
       const bool surveyed = co_await Survey(sequence);
@@ -69,12 +70,35 @@ Task<> WorkerPool::CheckPlenty(std::string sequence) {
                   sequence);
 }
 
+Task<Duration> WorkerPool::FairTerm(std::string sequence, Duration term) {
+  const RecordPtr record = context_.witness.Find(KeyOf<Sequence>(sequence));
+  const Sequence& known = record->As<Sequence>();
+  const int pool_size = known.terms.settings.snowflake()->PoolSize();
+  const int never_used = pool_size - static_cast<int>(known.workers.size());
+  if (!MayBeShortened(term, known.terms.settings.reserve) || ShortenTerm(term, never_used, pool_size) == term)
+    co_return term;
+  std::ignore = co_await Attempt(Survey(sequence));
+  co_return ShortenTerm(term, free_.try_emplace(sequence, never_used).first->second, pool_size);
+}
+
 Task<bool> WorkerPool::Survey(const std::string& sequence) {
   if (context_.Clocks().boot < next_survey_[sequence]) co_return false;
   next_survey_[sequence] = context_.Clocks().boot + kRecheckInterval;
   const RecordMap fresh = co_await catalog_.ReadSequences(sequence);
   co_await catalog_.ReadWorkers(fresh);
+  free_[sequence] = DescribeWorkers(context_.witness, sequence, context_.Clocks().wall).free;
   co_return true;
+}
+
+std::optional<int> WorkerPool::FindEarlierTry(const Search& search) const {
+  const RecordMap& copies = context_.witness.testimony().records;
+  const Key prefix = KeyOf<Worker>(search.sequence + '/');
+  for (auto copy = copies.lower_bound(prefix); copy != copies.end() && copy->first.starts_with(prefix);
+       ++copy) {
+    if (IsLeasedFor(copy->second->As<Worker>(), search.applicant))
+      return search.settings.layout.WorkerOf(SlotOf(copy->first));
+  }
+  return std::nullopt;
 }
 
 std::optional<int> WorkerPool::Choose(const Search& search, bool prefer_new) {
@@ -112,6 +136,9 @@ Task<Confirmed<WorkerGrant>> WorkerPool::TryLease(const Search& search, int work
     if (context_.witness.HeldUntil(search.sequence) > search.from) {
       return Fail(Code::kUnavailable, "a recovery took place meanwhile; try again");
     }
+    const bool is_repeat = IsLeasedFor(record, search.applicant) &&
+                           record.holder->first >= UnixMillis(context_.witness.HeldUntil(search.sequence));
+    if (is_repeat) return RenewWorker(record, {worker, *record.token}, search.until);
     return LeaseWorker(record, wanted, search.free_by, search.applicant);
   };
   co_return co_await context_.records.Commit<WorkerGrant, Worker>(key, lease);

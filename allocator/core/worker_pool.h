@@ -19,6 +19,8 @@ class WorkerPool {
 
   // Fails unless over half the pool is free.
   Task<> CheckPlenty(std::string sequence);
+  // As much of a renewal's `term` as the pool can spare.
+  Task<Duration> FairTerm(std::string sequence, Duration term);
 
  private:
   // Reads the pool's records. False if that was done only lately.
@@ -26,6 +28,8 @@ class WorkerPool {
 
   struct Search;
 
+  // The worker ID that an earlier try of this request was given, if this allocator knows of one.
+  std::optional<int> FindEarlierTry(const Search& search) const;
   // Empty if no worker ID looks free.
   std::optional<int> Choose(const Search& search, bool prefer_new);
   Task<Confirmed<WorkerGrant>> TryLease(const Search& search, int worker);
@@ -36,6 +40,7 @@ class WorkerPool {
   Catalog& catalog_;
   std::map<std::string, std::set<int>> trying_;  // Slots with an attempt under way, by sequence.
   std::map<std::string, BootTime> next_survey_;  // When a full pool may be read again.
+  std::map<std::string, int> free_;              // As of the last survey.
 };
 
 // The worker IDs of a Snowflake sequence that are not free at `now`, by the witness's copies.

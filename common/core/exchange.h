@@ -106,6 +106,14 @@ struct WorkerHold {
 };
 BOOST_DESCRIBE_STRUCT(WorkerHold, (), (worker, token))
 
+// Stays the same until the agent has the lease that it asks for, so that a retry gets the lease that an
+// earlier try was given, and takes no other.
+struct RequestId {
+  std::int64_t nonce = 0;  // Fresh from the kernel.
+  bool retry = false;
+};
+BOOST_DESCRIBE_STRUCT(RequestId, (), (nonce, retry))
+
 // What an agent wants for one sequence. With nothing but the name, it wants the terms.
 struct Ask {
   std::string sequence;
@@ -115,8 +123,9 @@ struct Ask {
   std::optional<WallTime> release_at;  // Release `held`: no tick from this time on was stamped.
   std::optional<Receipt> receipt;
   bool extra = false;  // The agent has a worker ID already, so grant one only while plenty are free.
+  std::optional<RequestId> request;  // With `ids`, or with `term` and no `held`.
 };
-BOOST_DESCRIBE_STRUCT(Ask, (), (sequence, ids, term, held, release_at, receipt, extra))
+BOOST_DESCRIBE_STRUCT(Ask, (), (sequence, ids, term, held, release_at, receipt, extra, request))
 
 struct Answer {
   std::string sequence;
@@ -134,11 +143,10 @@ struct Holding {
   std::string sequence;
   TermsVersion version;
   std::int64_t held = 0;
-  std::int64_t served = 0;
+  std::int64_t served = 0;  // By this instance.
   std::optional<Receipt> receipt;
-  std::optional<std::int64_t> newly_served;  // Since the last report that an allocator answered.
 };
-BOOST_DESCRIBE_STRUCT(Holding, (), (sequence, version, held, served, receipt, newly_served))
+BOOST_DESCRIBE_STRUCT(Holding, (), (sequence, version, held, served, receipt))
 
 struct Report {
   std::vector<Holding> holdings;

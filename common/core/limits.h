@@ -18,6 +18,9 @@ inline constexpr std::int64_t kJsSafeMax = 9'000'000'000'000'000;
 inline constexpr std::int64_t kDefaultBlockSize = 1'000'000;
 // A small sequence gets smaller blocks by default, so that restarts cannot waste it.
 inline constexpr std::int64_t kLeastBlocksPerSequence = 50'000;
+// The command asks before it sets a block size that leaves fewer blocks than this, unless the size is small.
+inline constexpr std::int64_t kFewestBlocksUnasked = 1'000;
+inline constexpr std::int64_t kAlwaysSafeBlockSize = 10'000;
 inline constexpr double kShrinkFromRatio = 0.95;  // From here on that holds for what remains.
 // An agent's reserve is at most this fraction of what remains.
 inline constexpr std::int64_t kReserveShareDivisor = 1'000;
@@ -40,8 +43,17 @@ inline constexpr std::int64_t kMaxTakenCodes = 2'000'000'000;  // Each agent hol
 // Clocks and worker IDs
 
 inline constexpr Duration kClockTolerance = 2s;
+// A slow message blurs the comparison of two clocks. One that cannot show them to be this close is ignored.
+inline constexpr Duration kClockUncertainty = 2 * kClockTolerance;
 // Short, so that an agent in a crash loop cannot drain the pool.
 inline constexpr Duration kFirstWorkerTerm = 10s;
+// A term of four times the uptime, renewed after an eighth of it, always leaves over twice the uptime in
+// hand. So half a reserve of uptime earns a whole one.
+inline constexpr int kTermPerUptime = 4;
+inline constexpr int kRenewalsPerTerm = 8;
+// No worker ID is renewed for a time further ahead of the allocator's clock than this. It is more than a
+// wrong time zone adds, so that one wrong clock seldom stops a renewal, and cannot lock a worker ID for long.
+inline constexpr Duration kMaxRenewalLead = 48h;
 
 // Enough for 32 million IDs a second in the default layout.
 inline constexpr std::size_t kMaxWorkersPerAgent = 8;
@@ -90,7 +102,8 @@ inline constexpr Duration kAcceptRetry = 50ms;
 // Between agents and allocators
 
 inline constexpr Duration kReportInterval = 2s;
-inline constexpr Duration kExchangeTimeout = 2s;
+inline constexpr Duration kExchangeTimeout = 2s;  // Then the agent tries again,
+inline constexpr Duration kLateReplyLimit = 30s;  // but still takes the first reply if it comes within this.
 inline constexpr Duration kMinBackoff = 50ms;
 inline constexpr Duration kMaxBackoff = 1s;
 inline constexpr Duration kExitTimeout = 3s;  // For releasing worker IDs, which otherwise just expire.
@@ -122,6 +135,10 @@ inline constexpr std::size_t kStoreConcurrency = 256;
 inline constexpr std::size_t kMaxUnpagedEntries = 1'024;  // Keeps a record under kMaxRecordBytes.
 inline constexpr std::size_t kMaxEvents = 32;             // For each sequence, and for the cluster.
 inline constexpr std::size_t kMaxRecentChanges = 64;      // An allocator further behind rereads all.
+// A lease is kept for a retry until this many others have followed it. One that has been retried is kept for
+// longer, counted from its latest retry. They stand in the sequence's record.
+inline constexpr std::int64_t kFirstTryLife = 32;
+inline constexpr std::int64_t kRetryLife = 2'048;
 inline constexpr std::size_t kRecordsPerSweep = 16;
 
 // Noticing a store that went back
@@ -163,6 +180,9 @@ inline constexpr Duration kLongestSlot = 128 * kShortestSlot;  // What is served
 inline constexpr Duration kSampleSpacing = 100ms;              // Many sequences make the slots longer.
 inline constexpr Duration kHourlyHistory = 30h;                // Older samples are a day apart.
 inline constexpr Duration kUsageHistory = 56 * 24h;
+// Agents of one sequence, whose accounts stand in one record. With more of them its waste is not known.
+inline constexpr std::size_t kMaxAccounts = 4'096;
+inline constexpr std::size_t kMaxAccountsInMemory = 2'000'000;  // At about 150 bytes each.
 
 // The fleet
 

@@ -33,6 +33,12 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
     return wire_.socket().is_open() && poll(&socket, 1, 0) == 0;
   }
 
+  void DropOpenRequest() {
+    if (!std::exchange(done_, nullptr)) return;
+    timer_.cancel();
+    wire_.socket().close();
+  }
+
   void Post(http::request<http::string_body> request, Duration timeout, Done done) {
     CHECK(!done_);
     done_ = std::move(done);
@@ -127,6 +133,7 @@ void HttpClient::Post(std::string_view path, std::string_view bearer_token, std:
   request.set(http::field::authorization, fmt::format("Bearer {}", bearer_token));
   request.set(http::field::content_type, "application/json");
   request.prepare_payload();
+  if (connection_) connection_->DropOpenRequest();
   if (!connection_ || !connection_->IsUsable())
     connection_ = std::make_shared<Connection>(loop_, server_, server_.secure ? tls_->Get() : nullptr);
   connection_->Post(std::move(request), timeout, std::move(done));

@@ -26,6 +26,7 @@ class HttpClient {
       : loop_(loop), server_(std::move(server)), tls_(std::move(tls)) {}
 
   // Fails with kUnreachable. A request is never sent twice, and one that failed may still have arrived.
+  // If an earlier request is still open, it is dropped, and its `done` is never called.
   void Post(std::string_view path, std::string_view bearer_token, std::string body, Duration timeout,
             Done done);
 

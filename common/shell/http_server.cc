@@ -1,5 +1,7 @@
 #include "common/shell/http_server.h"
 
+#include <poll.h>
+
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
@@ -155,12 +157,19 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   void AwaitTurn() {
     deadline_ = Clock::time_point::max();
     Quota().AwaitTurn([self = shared_from_this(), since = Clock::now()] {
+      if (self->HasGone()) return self->Finish(Fail(Code::kUnavailable, "the caller has hung up"));
       if (Clock::now() - since < kHttpTimeout) return self->Handle();
       // Its caller has probably given up.
       self->Finish(Fail(Code::kUnavailable,
                         "the request waited over {} behind others of its role; try again shortly",
                         FormatDuration(kHttpTimeout)));
     });
+  }
+
+  // Only an agent is known never to close its half of a connection while it waits for the reply.
+  bool HasGone() {
+    pollfd socket{.fd = wire_.socket().native_handle(), .events = POLLRDHUP, .revents = 0};
+    return route_.role == Role::kAgent && poll(&socket, 1, 0) > 0;
   }
 
   void Handle() {

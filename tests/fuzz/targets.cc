@@ -45,7 +45,8 @@ std::unique_ptr<Agent> MakeAgent(const ExchangeReply* reply = nullptr) {
   auto agent = std::make_unique<Agent>(AgentConfig{.preload = {"c", "r", "s"}}, 1, sim::SeededEntropy());
   // It looks the sequences up, and then asks for leases.
   for (int exchange = 0; exchange < 2; ++exchange) {
-    if (agent->Poll(kNow)) agent->OnReply(reply != nullptr ? *reply : kReply, kNow);
+    if (const auto sent = agent->Poll(kNow))
+      agent->OnReply(sent->exchange.id->serial, reply != nullptr ? *reply : kReply, kNow);
   }
   return agent;
 }

@@ -12,11 +12,12 @@ constexpr Duration kWildSkew = 5s;
 }  // namespace
 
 AgentNode::AgentNode(Timeline& timeline, std::string name, std::vector<AllocatorNode*> nodes,
-                     Checker& checker)
+                     Checker& checker, WasteCheck& waste)
     : Process(timeline, name),
       identity{name, name, "", "sim"},
       allocators(std::move(nodes)),
-      usual_checker_(checker) {}
+      usual_checker_(checker),
+      waste_(waste) {}
 
 void AgentNode::Boot() {
   memory_ = std::make_unique<Memory>(Random(0));
@@ -51,6 +52,7 @@ void AgentNode::StartAsCloneOf(const AgentNode& original, bool generation_counte
   original_ = &original;
   Start();
   original_ = nullptr;
+  waste_.ExcuseAll(core().identity().instance);
   if (generation_counter) core().StartAfresh("it was restored", ReadClocks().boot);
   for (const auto& [number, sent] : original.in_flight_) {
     in_flight_[++exchanges_] = sent;
@@ -107,9 +109,13 @@ void AgentNode::Draw(std::string_view sequence, Form form, std::int64_t count, D
 bool AgentNode::Serve(Caller& caller) {
   Order& order = memory_->orders.at(caller.order);
   const std::size_t runs_before = order.runs.size();
+  const bool may_skip = order.form == Form::kInteger && order.count > 1;
+  const std::int64_t received = may_skip ? CountReceived(order.sequence) : 0;
   const Result<bool> filled = Apply([number = caller.order, now = ReadClocks()](Memory& memory) {
     return memory.agent->Fill(memory.orders.at(number), now);
   });
+  if (may_skip)
+    waste_.ExcuseIds(core().identity().instance, order.sequence, received - CountReceived(order.sequence));
   if (checker_ == nullptr && checker_for && core().cluster()) checker_ = &checker_for(*core().cluster());
   Checker& checker = checker_ != nullptr ? *checker_ : usual_checker_;
   const Micros drifted = timeline().now() / 1000 * std::abs(drift()) / 1000;
@@ -140,6 +146,13 @@ bool AgentNode::Serve(Caller& caller) {
   return true;
 }
 
+std::int64_t AgentNode::CountReceived(const std::string& sequence) {
+  for (const Holding& holding : core().DescribeHoldings().holdings) {
+    if (holding.sequence == sequence) return holding.held + holding.served;
+  }
+  return 0;
+}
+
 void AgentNode::ServeWaiting() {
   for (Caller& caller : std::exchange(waiting_, {})) {
     if (!Serve(caller)) waiting_.push_back(std::move(caller));
@@ -151,6 +164,8 @@ void AgentNode::Act() {
   if (core().HasLeft()) return Kill();
   const Now now = ReadClocks();
   if (const auto outgoing = Apply([now](Memory& memory) { return memory.agent->Poll(now); })) Send(*outgoing);
+  if (!alive()) return;
+  if (core().HasLeft()) return Kill();
   while (const auto probe = Apply([now](Memory& memory) { return memory.agent->PollProbe(now); }))
     Send(*probe);
   RingBy(Apply([now](Memory& memory) { return memory.agent->WakeAt(now.boot); }));
@@ -170,32 +185,42 @@ void AgentNode::Send(const Agent::Outgoing& outgoing) {
   if (MaybeCrash()) return;
   const std::int64_t number = ++exchanges_;
   const bool probe = outgoing.exchange.probe;
-  in_flight_[number] = {probe ? std::optional(outgoing.allocator) : std::nullopt, timeline().now()};
+  in_flight_[number] = {probe ? std::optional(outgoing.allocator) : std::nullopt, timeline().now(),
+                        outgoing.exchange.id->serial};
+  waste_.Check(outgoing.exchange);
   changes_confirmed_ = outgoing.exchange.changes;
-  After(kExchangeTimeout, [this, number] { OnReply(number, Failure{Code::kUnreachable, "timed out"}); });
+  After(probe ? kExchangeTimeout : kLateReplyLimit,
+        [this, number] { OnReply(number, Failure{Code::kUnreachable, "timed out"}); });
 
   AllocatorNode& allocator = *allocators[outgoing.allocator];
   timeline().Trace("{} sends {} {} {}, with {} asks", name(), allocator.name(), probe ? "probe" : "exchange",
                    number, outgoing.exchange.asks.size());
   const auto respond = [this, number, life = life()](Result<ExchangeReply> reply) {
     Carry(
+        reply_delay,
         [this, number, life,
          reply = std::make_shared<const Result<ExchangeReply>>(ThroughBytes(timeline(), std::move(reply)))] {
           Deliver(life, [this, number, reply] { OnReply(number, *reply); });
         });
   };
-  Carry([&allocator, respond,
-         exchange = std::make_shared<const Exchange>(ThroughBytes(timeline(), outgoing.exchange))] {
+  const auto arrive = [&allocator, respond,
+                       exchange =
+                           std::make_shared<const Exchange>(ThroughBytes(timeline(), outgoing.exchange))] {
     if (!allocator.alive()) return respond(Failure{Code::kUnreachable, "connection refused"});
     allocator.Call([exchange](Allocator& core) { return core.Serve(*exchange); }, respond);
-  });
+  };
+  Carry(request_delay, arrive, [&] { waste_.ExcuseOneLease(outgoing.exchange.agent.instance); });
 }
 
-void AgentNode::Carry(Action arrive) {
+void AgentNode::Carry(Micros delay, Action arrive, const Action& on_repeat) {
   Timeline& time = timeline();
   if (time.now() < cut_until_ || time.Happens(time.faults.message_loss)) return;
-  if (time.Happens(time.faults.message_repeat)) time.After(time.Between(0s, 8s), arrive);
-  time.After(time.Between(100us, time.Happens(time.faults.message_late) ? 4s : 1ms), std::move(arrive));
+  if (time.Happens(time.faults.message_repeat)) {
+    if (on_repeat) on_repeat();
+    time.After(time.Between(0s, 8s), arrive);
+  }
+  time.After(delay + time.Between(100us, time.Happens(time.faults.message_late) ? 4s : 1ms),
+             std::move(arrive));
 }
 
 void AgentNode::OnReply(std::int64_t exchange, const Result<ExchangeReply>& reply) {
@@ -207,7 +232,8 @@ void AgentNode::OnReply(std::int64_t exchange, const Result<ExchangeReply>& repl
     if (answer.block) leased_at_[answer.sequence] = sent.at;
   }
   Apply([sent, reply, now = ReadClocks()](Memory& memory) {
-    sent.probed ? memory.agent->OnProbeReply(*sent.probed, reply, now) : memory.agent->OnReply(reply, now);
+    sent.probed ? memory.agent->OnProbeReply(*sent.probed, reply, now)
+                : memory.agent->OnReply(sent.serial, reply, now);
   });
   if (const std::optional<std::string> news = core().TakeFreshStart())
     timeline().Trace("{}: {}", name(), *news);

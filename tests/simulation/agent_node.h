@@ -6,7 +6,7 @@
 
 #include "agent/core/agent.h"
 #include "tests/simulation/allocator_node.h"
-#include "tests/simulation/checker.h"
+#include "tests/simulation/waste_check.h"
 
 namespace idlease::sim {
 
@@ -15,7 +15,8 @@ class AgentNode final : public Process {
  public:
   using Done = std::function<void(const Result<const Order*>&)>;
 
-  AgentNode(Timeline& timeline, std::string name, std::vector<AllocatorNode*> nodes, Checker& checker);
+  AgentNode(Timeline& timeline, std::string name, std::vector<AllocatorNode*> nodes, Checker& checker,
+            WasteCheck& waste);
 
   // Asks for IDs as one connection would, and shows them to the checker. `done` is not called if it dies.
   void Draw(std::string_view sequence, Form form, std::int64_t count, Done done);
@@ -38,6 +39,8 @@ class AgentNode final : public Process {
   // Where its addresses lead. Their number may change only just before a start.
   std::vector<AllocatorNode*> allocators;
   bool cloneable = false;
+  Micros request_delay{};  // Added to each message, as is the next.
+  Micros reply_delay{};
   Action on_boot;
   // Picks who checks the IDs of one life, by the cluster that they are of.
   std::function<Checker&(const ClusterIdentity&)> checker_for;
@@ -68,16 +71,19 @@ class AgentNode final : public Process {
   void ServeWaiting();
   bool Serve(Caller& caller);
   void Send(const Agent::Outgoing& outgoing);
-  void Carry(Action arrive);
+  void Carry(Micros delay, Action arrive, const Action& on_repeat = nullptr);
+  std::int64_t CountReceived(const std::string& sequence);
   void OnReply(std::int64_t exchange, const Result<ExchangeReply>& reply);
   void TraceReply(std::int64_t exchange, const Result<ExchangeReply>& reply) const;
 
   struct Sent {
     std::optional<std::size_t> probed;
     Micros at;
+    std::int64_t serial;
   };
 
   Checker& usual_checker_;
+  WasteCheck& waste_;
   Checker* checker_ = nullptr;  // For this life.
   std::unique_ptr<Memory> memory_;
   std::vector<std::function<void(Memory&)>> steps_;

@@ -107,6 +107,7 @@ void Mischief::Misfortune() {
 // As an allocator of 0.1.0 does to each record that it writes.
 void Mischief::EraseNewFields() {
   timeline_.Trace("an old allocator rewrites the records");
+  world_.waste.ExcuseOneLeaseEach();
   for (const auto& [key, node] : world_.store.TakeSnapshot()) {
     Record record = *node.record;
     if (auto* cluster = std::get_if<Cluster>(&record.body)) {
@@ -114,6 +115,7 @@ void Mischief::EraseNewFields() {
                   cluster->changes,     cluster->recent_changes, cluster->workers_from, cluster->events};
     } else if (auto* sequence = std::get_if<Sequence>(&record.body)) {
       sequence->workers_from.reset();
+      sequence->offers.clear();
     } else {
       continue;
     }

@@ -49,7 +49,7 @@ plant(counter_wraps agent/core/snowflake_generator.cc
   "std::min(most, per_tick - counter_)" "most")
 # P5
 plant(reserve_too_small agent/core/prefetch.cc "served_ += ids;" "")
-plant(term_never_grows agent/core/snowflake_supply.cc "kTermPerUptime = 4" "kTermPerUptime = 0")
+plant(term_never_grows agent/core/snowflake_supply.cc "kTermPerUptime * DescribeHabit" "0 * DescribeHabit")
 # P6
 plant(witness_not_synced allocator/core/records.cc "co_await witness_.Sync();" "")
 plant(no_wait_for_witnesses allocator/core/guard.cc "co_await AwaitVouching(connection, proof, began);" "")
@@ -60,6 +60,9 @@ plant(recovery_forgets_workers allocator/core/recovery_plan.cc
   "sequence->workers_from = until;" "sequence->workers_from = WallTime();")
 plant(hold_by_the_stale_record allocator/core/recovery_plan.cc
   "sequence->workers_from = until;" "sequence->workers_from = std::min(until, now_ + 2 * sequence->terms.settings.reserve);")
+# P7
+plant(retry_takes_another_lease allocator/core/lease_rules.cc "if (offer != sequence.offers.end()) {" "if (false) {")
+plant(retry_gets_any_recent_lease allocator/core/lease_rules.cc "kept.request == applicant.request" "applicant.retry")
 # Copies
 plant(copy_taken_as_moved allocator/core/recovery_plan.cc "if (!moved) {" "if (false) {")
 plant(no_listening_for_agents allocator/core/guard.cc "co_await ListenForAgents(connection, proof)" "")

@@ -26,6 +26,7 @@ SimStore::Snapshot SimStore::TakeSnapshot() const {
 }
 
 void SimStore::Restore(const Snapshot& snapshot) {
+  if (on_restore) on_restore();
   timeline_.Trace("the store goes back to a snapshot of {} records", snapshot.size());
   SetUp(false);
   history_.clear();
@@ -157,6 +158,7 @@ Task<Written> StoreSession::Write(Key key, RecordPtr record, std::optional<Versi
                                             expected->number == node->number
                                       : node == nullptr;
         if (!matches) return Written();
+        if (node != nullptr && store.on_write) store.on_write(key, *node->record, *record);
         store.Put(key, record);
         node = store.Find(key, seen = store.transactions_);
         // ZooKeeper compares the number alone, and shows only afterwards that the record was another.

@@ -34,6 +34,10 @@ class SimStore {
   // Applies the next write to `key`, and loses its reply.
   void LoseNextReply(Key key) { lose_reply_to_ = std::move(key); }
 
+  // These see each write of an allocator's over a record, and each restore.
+  std::function<void(const Key&, const Record& before, const Record& after)> on_write;
+  Action on_restore;
+
   std::int64_t transactions() const { return transactions_; }
   std::int64_t calls() const { return calls_; }
 

@@ -23,12 +23,14 @@ AllocatorNode& Site::AddAllocator(Timeline& timeline, AllocatorConfig config, st
 World::World(std::uint64_t seed, const WorldSetup& setup) : timeline(seed) {
   timeline.tracing = setup.tracing;
   timeline.real_bytes = setup.real_bytes;
+  store.on_write = std::bind_front(&WasteCheck::NoteWrite, &waste);
+  store.on_restore = [this] { waste.ExcuseOneLeaseEach(); };
   site.Found(timeline, true);
   std::vector<AllocatorNode*> nodes;
   while (nodes.size() < setup.allocators)
     nodes.push_back(&site.AddAllocator(timeline, setup.config, fmt::format("allocator{}", nodes.size())));
   for (std::size_t i = 0; i < setup.agents; ++i)
-    agents.emplace_back(timeline, fmt::format("agent{}", i), nodes, checker).Start();
+    agents.emplace_back(timeline, fmt::format("agent{}", i), nodes, checker, waste).Start();
   AwaitServing();
 }
 

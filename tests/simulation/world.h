@@ -72,6 +72,7 @@ class World {
 
   Timeline timeline;
   Checker checker{timeline};
+  WasteCheck waste{checker};
   Site site{timeline, kToken};
   SimStore& store = site.store;
   std::deque<AllocatorNode>& allocators = site.allocators;

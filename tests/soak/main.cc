@@ -2,6 +2,7 @@
 // default.
 #include "common/core/text.h"
 #include "common/shell/host.h"
+#include "tests/support/admin.h"
 #include "tests/support/chaos.h"
 #include "tests/support/load.h"
 #include "tests/support/must.h"
@@ -42,12 +43,17 @@ bool Soak(Duration length, std::uint64_t seed) {
   const std::int64_t znodes = deployment.zookeeper->CountZnodes();
   fmt::print("{}\nMemory grew by {} kB at most after the first round. ZooKeeper holds {} znodes.\n",
              findings.Text(), growth / 1000, znodes);
+  // The first agent is never killed, so only stalls and lost replies could cost it anything.
+  const std::int64_t lost_leases = load.CountLostLeases(deployment, 0);
+  const Capacity orders = Must(Admin(deployment).Call(GetCapacity{.sequence = "orders"})).sequences.at(0);
+  fmt::print("The agent that was never killed lost {} leases of orders. With the kills, {} IDs are wasted.\n",
+             lost_leases, orders.wasted.value());
   const bool healthy =
       Eventually([&] { return deployment.Try({"status"}).out.starts_with("health     healthy\n"); });
   fmt::print("{}", deployment.Try({"status"}).out);
-  return resumed && healthy && findings.codes > 0 && findings.issued >= kLeastIdsPerSecond * (length / 1s) &&
-         findings.duplicates == 0 && findings.out_of_order == 0 && growth <= kMostGrowth &&
-         znodes <= kMostZnodes;
+  return resumed && healthy && lost_leases == 0 && findings.codes > 0 &&
+         findings.issued >= kLeastIdsPerSecond * (length / 1s) && findings.duplicates == 0 &&
+         findings.out_of_order == 0 && growth <= kMostGrowth && znodes <= kMostZnodes;
 }
 
 }  // namespace

@@ -35,6 +35,8 @@ void Chaos::Round() {
       {"lose an allocator's replies",
        [&] { return BreakLinks(Any(d.allocators), Proxy::Mode::kLosesReplies); }},
       {"lose an agent's replies", [&] { return BreakLinks(Any(d.agents), Proxy::Mode::kLosesReplies); }},
+      {"pause every allocator", [&] { return StopEveryAllocator(); }},
+      {"slow every reply to the agents", [&] { return SlowEveryReply(); }},
       {"split the ensemble", [&] { return IsolateZooKeeper(); }},
       {"step a clock", [&] { return StepClock(); }},
       {"fill a disk", [&] { return FillDisk(); }},
@@ -80,6 +82,21 @@ Chaos::Heal Chaos::Stop(Process& process) {
 Chaos::Heal Chaos::BreakLinks(Deployment::Daemon& daemon, Proxy::Mode mode) {
   daemon.SetLinks(mode);
   return [&daemon] { daemon.SetLinks(Proxy::Mode::kOpen); };
+}
+
+Chaos::Heal Chaos::StopEveryAllocator() {
+  for (Deployment::Daemon& allocator : deployment_.allocators) Stop(allocator.process);
+  return [this] {
+    for (Deployment::Daemon& allocator : deployment_.allocators) allocator.process.Signal(SIGCONT);
+  };
+}
+
+Chaos::Heal Chaos::SlowEveryReply() {
+  hold_ = kPastEveryTimeout;
+  for (Deployment::Daemon& agent : deployment_.agents) agent.SetLinks(Proxy::Mode::kDelaysReplies);
+  return [this] {
+    for (Deployment::Daemon& agent : deployment_.agents) agent.SetLinks(Proxy::Mode::kOpen);
+  };
 }
 
 Chaos::Heal Chaos::IsolateZooKeeper() {

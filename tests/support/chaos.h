@@ -28,6 +28,8 @@ class Chaos {
   Heal KillOne(Process& process);
   Heal Stop(Process& process);
   Heal BreakLinks(Deployment::Daemon& daemon, Proxy::Mode mode);
+  Heal StopEveryAllocator();
+  Heal SlowEveryReply();
   Heal IsolateZooKeeper();
   Heal StepClock();
   Heal FillDisk();

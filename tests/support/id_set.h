@@ -28,6 +28,11 @@ class IdSet {
 
   std::int64_t size() const { return size_; }
 
+  bool HasAnyOf(std::int64_t first, std::int64_t last) const {
+    return std::ranges::any_of(runs_,
+                               [&](const auto& run) { return run.first <= last && run.second >= first; });
+  }
+
   std::int64_t CountDuplicates() {
     std::ranges::sort(runs_);
     std::int64_t duplicates = 0;

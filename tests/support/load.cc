@@ -6,6 +6,7 @@
 #include "common/core/numerals.h"
 #include "common/core/text.h"
 #include "common/shell/host.h"
+#include "tests/support/admin.h"
 
 namespace idlease::test {
 namespace {
@@ -115,6 +116,18 @@ Findings Load::Finish() {
   }
   for (auto& [sequence, set] : ids) all.duplicates += set.CountDuplicates();
   return all;
+}
+
+std::int64_t Load::CountLostLeases(const Deployment& deployment, std::size_t agent) const {
+  const Path& directory = deployment.agents[agent].directory;
+  const IdSet& ids = std::ranges::find(callers_, directory, &Caller::socket_dir)->ids;
+  const LeaseList list = Must(
+      Admin(deployment)
+          .Call(ListLeases{.sequence = "orders", .agent = directory.filename(), .limit = kMaxListedLeases}));
+  CHECK(!list.leases.empty() && !list.truncated);
+  return std::ranges::count_if(list.leases, [&](const LeaseInfo& lease) {
+    return !ids.HasAnyOf(*lease.first, *lease.last) && ids.HasAnyOf(*lease.last, kInt64Max);
+  });
 }
 
 }  // namespace idlease::test

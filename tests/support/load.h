@@ -34,6 +34,8 @@ class Load {
   // Waits until every connection has had IDs since this call.
   bool AwaitProgress(Duration limit = 60s) const;
   Findings Finish();
+  // After Finish: how many of an agent's leases of "orders" it passed over without serving any of their IDs.
+  std::int64_t CountLostLeases(const Deployment& deployment, std::size_t agent) const;
 
  private:
   struct Caller {

@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "common/shell/host.h"
 #include "common/shell/unix_socket.h"
 #include "tests/support/must.h"
 
@@ -33,11 +34,13 @@ struct Pair {
   std::array<Descriptor, 2> ends;  // The client's, then the server's.
   bool lost_bytes = false;
   bool closed = false;
+  BootTime asked_at;  // When the client last sent anything.
 
   void Pass(std::size_t from, bool lose) {
     std::array<char, 64 * kKiB> buffer;
     const ssize_t size = recv(ends[from].number(), buffer.data(), buffer.size(), MSG_DONTWAIT);
     lost_bytes |= lose;
+    if (from == 0) asked_at = ReadBootClock();
     closed |=
         size <= 0 || (!lose && !SendAll(ends[1 - from], {buffer.data(), static_cast<std::size_t>(size)}));
   }
@@ -90,7 +93,9 @@ void Proxy::Forward(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     std::vector<pollfd> watched;
     for (const Pair& pair : pairs) {
-      for (const Descriptor& end : pair.ends) watched.push_back({end.number(), POLLIN, 0});
+      const bool is_held = mode_ == Mode::kDelaysReplies && ReadBootClock() < pair.asked_at + kDelay;
+      watched.push_back({pair.ends[0].number(), POLLIN, 0});
+      watched.push_back({is_held ? -1 : pair.ends[1].number(), POLLIN, 0});
     }
     watched.push_back({listener_.number(), POLLIN, 0});
     poll(watched.data(), watched.size(), 100);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <thread>
 
+#include "common/core/limits.h"
 #include "tests/support/process.h"
 
 namespace idlease::test {
@@ -21,7 +22,8 @@ std::string Talk(const Path& unix_socket, std::string_view bytes);
 // A link between two loopback ports, which can be made to fail silently.
 class Proxy {
  public:
-  enum class Mode { kOpen, kCut, kLosesReplies };
+  enum class Mode { kOpen, kCut, kLosesReplies, kDelaysReplies };
+  static constexpr Duration kDelay = kExchangeTimeout + 200ms;
 
   explicit Proxy(int target_port);
 

@@ -54,7 +54,7 @@ TEST(Forecast, IsWithinATenthOfTheTrueTimeLeft) {
   };
   for (const auto& [name, model, rate] : histories) {
     for (std::uint64_t seed = 0; seed < 20; ++seed) {
-      const Trend trend = MakeForecast(Live(rate, kHistoryDays, seed)).trend;
+      const Trend trend = MakeForecast({Live(rate, kHistoryDays, seed)}).trend;
       ASSERT_EQ(trend.model, model) << name << seed;
       EXPECT_NEAR(trend.TimeToUse(1'000'000'000)->count() / TrueDaysLeft(rate, 1e9), 1, 0.1) << name << seed;
     }
@@ -66,28 +66,28 @@ TEST(Forecast, OneBurstIsNotExtrapolatedWhereverItFalls) {
     for (const double size : {3e6, 1e9}) {
       const auto burst = [=](double day) { return day >= at && day < at + 0.2 ? size / 0.2 : 0; };
       const Trend trend =
-          MakeForecast(Live([&](double day) { return 1e6 + burst(day); }, kHistoryDays)).trend;
+          MakeForecast({Live([&](double day) { return 1e6 + burst(day); }, kHistoryDays)}).trend;
       EXPECT_EQ(trend.model, Model::kSteady);
       EXPECT_NEAR(trend.per_day, 1e6, 5e4) << at;
-      EXPECT_EQ(MakeForecast(Live(burst, kHistoryDays)).trend.model, Model::kIdle) << at;
+      EXPECT_EQ(MakeForecast({Live(burst, kHistoryDays)}).trend.model, Model::kIdle) << at;
     }
   }
 }
 
 TEST(Forecast, AHabitAndAStepUpDoCount) {
   const Trend imports =
-      MakeForecast(Live([](double day) { return static_cast<int>(day) % 7 == 3 ? 7e6 : 0; }, kHistoryDays))
+      MakeForecast({Live([](double day) { return static_cast<int>(day) % 7 == 3 ? 7e6 : 0; }, kHistoryDays)})
           .trend;
   EXPECT_NEAR(imports.per_day, 1e6, 5e4);
   const Trend launch =
-      MakeForecast(Live([](double day) { return day < 18 ? 1e5 : 1e6; }, kHistoryDays)).trend;
+      MakeForecast({Live([](double day) { return day < 18 ? 1e5 : 1e6; }, kHistoryDays)}).trend;
   EXPECT_EQ(launch.model, Model::kSteady);
   EXPECT_NEAR(launch.per_day, 1e6, 5e4);
 }
 
 TEST(Forecast, TooLittleHistoryGivesNoDateUnlessTheEndIsNear) {
   const auto model = [](double per_day, double days) {
-    return MakeForecast(Live([=](double) { return per_day; }, days)).trend.model;
+    return MakeForecast({Live([=](double) { return per_day; }, days)}).trend.model;
   };
   EXPECT_EQ(model(1e6, 0.9), Model::kUnknown);
   EXPECT_EQ(model(1e6, 1.1), Model::kSteady);
@@ -159,7 +159,7 @@ TEST_F(Capacities, QuietAgentsAFloorAndARestartLeaveTheRateRightOnEveryAllocator
   const Capacity capacity = Of(world, "orders");
   EXPECT_EQ(capacity.model, Model::kSteady);
   EXPECT_NEAR(static_cast<double>(*capacity.per_day), 14'400, 700);
-  EXPECT_LT(*capacity.wasted, 500);
+  EXPECT_EQ(capacity.wasted, 0);
   EXPECT_EQ(Of(world, "orders", 1).exhausts_at, capacity.exhausts_at);
 }
 
@@ -169,12 +169,38 @@ TEST_F(Capacities, AHundredRestartsAreShownAndCounted) {
     Serve(world, 1, 4min);
     Restart(world.agents[0]);
   }
-  Serve(world, 1, 10min);
+  Serve(world, 1, 50min);  // Four samples.
   const Capacity capacity = Of(world, "orders");
-  EXPECT_NEAR(static_cast<double>(*capacity.wasted), 1e9, 5e7);
+  EXPECT_EQ(capacity.wasted, 100 * (10'000'000 - 4));
   EXPECT_NEAR(static_cast<double>(*capacity.per_day), 3.6e9, 3.6e8);
   EXPECT_EQ(capacity.level, Level::kEmergency);
   EXPECT_TRUE(Has(Problems(), "capacity_emergency: 47.0% used. Runs out: 20"));
+}
+
+TEST_F(Capacities, NothingIsWastedUntilAnAgentRestartsAndThenAllThatItHeldIs) {
+  World& world = Begin({.allocators = 2, .agents = 2}, {{"max", "int32"}, {"block_size", "1000"}});
+  const auto expect_no_waste = [&](Duration length) {
+    for (; length > 0s; length -= 1s) {
+      Must(world.Draw(0, "orders", 7));
+      world.RunFor(1s);
+      ASSERT_EQ(Of(world, "orders", 1).wasted.value_or(0), 0) << length.count();
+    }
+  };
+  Must(world.Draw(1, "orders", 800));
+  expect_no_waste(1min);
+  Restart(world.allocators[0]);
+  expect_no_waste(30s);
+  world.allocators[0].Pause(20s);
+  expect_no_waste(30s);
+  Must(world.Change({.name = "orders", .settings = {{"reserve", "20m"}}}));
+  world.agents[1].reply_delay = 2200ms;
+  expect_no_waste(1min);
+
+  const std::int64_t held = world.agents[1].core().DescribeHoldings().holdings.at(0).held;
+  ASSERT_GT(held, 0);
+  Restart(world.agents[1]);
+  world.RunFor(1min);
+  for (const std::size_t allocator : {0U, 1U}) EXPECT_EQ(Of(world, "orders", allocator).wasted, held);
 }
 
 TEST_F(Capacities, SteadyUseTowardTheEndOfAnInt32IsForecastAndEndsExactlyThere) {

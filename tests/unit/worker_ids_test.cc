@@ -113,6 +113,39 @@ TEST_F(WorkerIds, ABusyAgentLeasesMoreWhileOverHalfAreFreeAndGivesThemBack) {
   EXPECT_EQ(list_workers().free, 7);
 }
 
+TEST_F(WorkerIds, APoolOfTwiceTheAgentsHoldsWhileEachIsKilledYoung) {
+  constexpr std::size_t kAgents = 32;
+  World& world = Begin({.allocators = 2, .agents = kAgents}, {}, {{"bits", "41,0,6,12"}});
+  for (int turn = 0; turn < 10 * static_cast<int>(kAgents); ++turn) {
+    const std::size_t agent = static_cast<std::size_t>(turn) % kAgents;
+    Restart(world.agents[agent]);
+    ASSERT_TRUE(world.Draw(agent, "events")) << turn;
+    world.RunFor(20'000ms / kAgents);
+  }
+}
+
+TEST_F(WorkerIds, AFullPoolStillGivesTheWholeReserveAfterHalfOfIt) {
+  World& world = Begin({.agents = 2}, {}, {{"bits", "41,0,1,12"}});
+  Next("events", 1);
+  const Key key = WorkerKey("events", NextParts().worker);
+  world.RunFor(kDefaultReserve / 2);
+  for (int i = 0; i < 100; ++i, world.RunFor(10s))
+    ASSERT_GE(world.store.Peek(key)->As<Worker>().ceiling - TrueTime(), kDefaultReserve);
+}
+
+TEST_F(WorkerIds, NoRenewalLocksOneForYears) {
+  World& world = Begin();
+  const int worker = NextParts().worker;
+  const Key key = WorkerKey("events", worker);
+  const WorkerHold hold{worker, world.store.Peek(key)->As<Worker>().token.value()};
+  const Exchange renewal{.agent = world.agents[0].identity,
+                         .time = TrueTime() + 20 * 365 * 24h,
+                         .asks = {{.sequence = "events", .term = 10s, .held = hold}}};
+  const ExchangeReply reply = Must(world.Ask(0, [=](Allocator& core) { return core.Serve(renewal); }));
+  EXPECT_EQ(reply.answers.at(0).error.value().code, Code::kClockSkew);
+  EXPECT_LE(world.store.Peek(key)->As<Worker>().ceiling, TrueTime() + kFirstWorkerTerm);
+}
+
 TEST_F(WorkerIds, EveryLayoutIsServed) {
   World& world = Begin();
   for (const char* name : {"default", "twitter", "discord", "instagram", "js-safe"}) {
