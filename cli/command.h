@@ -24,6 +24,7 @@ Commands InspectionCommands();
 Commands CapacityCommands();
 Commands TokenCommands();
 Commands AllocatorCommands();
+Commands BackupCommands();
 Commands RecoveryCommands();
 
 // The flags for these settings of a sequence, or for all of them.

@@ -23,8 +23,9 @@ const Flags kCommonFlags =
 
 Commands AllCommands() {
   Commands all;
-  for (const auto group : {AgentCommands, FormatCommands, SequenceCommands, InspectionCommands,
-                           CapacityCommands, TokenCommands, AllocatorCommands, RecoveryCommands}) {
+  for (const auto group :
+       {AgentCommands, FormatCommands, SequenceCommands, InspectionCommands, CapacityCommands, TokenCommands,
+        AllocatorCommands, BackupCommands, RecoveryCommands}) {
     std::ranges::move(group(), std::back_inserter(all));
   }
   return all;

@@ -1,90 +1,16 @@
-// `idlease backup`, `restore` and `recover`.
+// `idlease recover`.
 #include <algorithm>
-#include <fstream>
 
 #include "cli/command.h"
 #include "cli/table.h"
-#include "common/shell/files.h"
 #include "common/shell/host.h"
 
 namespace idlease {
 namespace {
 
-struct BackupSummary {
-  std::string file;
-  bool final = false;
-};
-BOOST_DESCRIBE_STRUCT(BackupSummary, (), (file, final))
-
-Result<void> CheckMayReplace(const Path& file) {
-  if (file == "-") return Fail(Code::kInvalid, "a backup holds secrets, so it goes only to a file");
-  if (!Exists(file)) return {};
-  if (std::error_code error; !std::filesystem::is_regular_file(file, error))
-    return Fail(Code::kRefused, "{} is not a regular file", file.string());
-  constexpr std::string_view kOpening = "idlease backup ";
-  std::string opening(kOpening);
-  std::ifstream(file).read(opening.data(), kOpening.size());  // An empty file leaves it as it is.
-  if (opening == kOpening) return {};
-  return Fail(Code::kRefused, "{} exists, and is not a backup; choose another name", file.string());
-}
-
-Result<void> Backup(Invocation& call) {
-  const BackupSummary summary{call.arguments()[0], call.options().Has("final")};
-  TRY(CheckMayReplace(summary.file));
-  PrivateFile file = TRY(PrivateFile::Prepare(summary.file));
-  if (summary.final) {
-    TRY(call.Confirm(
-        "This cluster will never lease again. Agents serve on from what they hold until the backup is "
-        "restored into a new cluster."));
-  }
-  TRY(file.Commit(TRY(call.Call(TakeBackup{.final = summary.final}, kArchiveTimeout)).text));
-  return call.Show(summary, [](const BackupSummary& done) {
-    return fmt::format("Wrote {}. It holds secrets; keep it private.\n{}", done.file,
-                       done.final ? fmt::format("Restore it within {}, into one new cluster only.\n",
-                                                FormatDuration(kFinalBackupLife))
-                                  : "");
-  });
-}
-
 Failure AllocatorTooOld() {
   return Fail(Code::kWrongVersion,
               "the allocator is of release 0.1.0, which would ignore these options; upgrade it first");
-}
-
-std::string_view Consequence(RestoreMode mode) {
-  switch (mode) {
-    case RestoreMode::kSame:
-      return "";
-    case RestoreMode::kReplace:
-      return "This cluster will take the place of the backup's, which must never serve again. ";
-    case RestoreMode::kCopy:
-      return "This cluster will be a copy. It will issue IDs that the original issues too, so keep their "
-             "data apart. ";
-  }
-  __builtin_unreachable();
-}
-
-Result<void> RestoreBackup(Invocation& call) {
-  const std::string& path = call.arguments()[0];
-  const bool replaces = call.options().Has("replace");
-  if (replaces && call.options().Has("as-copy"))
-    return Fail(Code::kInvalid, "give --replace or --as-copy, not both");
-  // JSON escapes each quote, and a request has a limit.
-  Restore request{.backup = TRY(ReadFile(path, kMaxArchiveBytes / 4 * 3))};
-  if (replaces) request.mode = RestoreMode::kReplace;
-  if (call.options().Has("as-copy")) request.mode = RestoreMode::kCopy;
-  if (!json::Parse(ToJson(request.backup)))
-    return Fail(Code::kRefused, "{} is damaged, or is not an idlease backup", path);
-  const RestoreSummary preview = TRY(Within(path, call.Call(request, kArchiveTimeout)));
-  if (!preview.mode) return AllocatorTooOld();
-  TRY(call.Confirm(fmt::format(
-      "The backup of {} has {}. {}Restoring it stops all leasing until `idlease recover`.",
-      FormatTime(preview.taken_at), Count(static_cast<std::size_t>(preview.sequences), "sequence"),
-      Consequence(*preview.mode))));
-  request.apply = true;
-  return call.Show(TRY(call.Call(request, kArchiveTimeout)), [](const RestoreSummary&) {
-    return "Restored. Now run `idlease recover` to resume leasing.\n";
-  });
 }
 
 Result<Margins> ReadMargins(const Options& options) {
@@ -222,16 +148,7 @@ Commands RecoveryCommands() {
        .help = "how long worker IDs that no witness saw may still be in use; 0s ends a wait",
        .repeats = true},
       {"moved", "", "the state directory was moved: its original has not served since the copy was made"}};
-  const Flags restore_flags{
-      {"replace", "", "this cluster takes the place of the backup's, which is gone for good"},
-      {"as-copy", "", "for a drill or staging: keep an identity and tokens of its own"}};
   return {
-      {"backup",
-       "FILE",
-       "write everything in the store to a file",
-       {{"final", "", "first stop this cluster's leasing for good"}},
-       Backup},
-      {"restore", "FILE", "merge a backup into the store, and freeze it", restore_flags, RestoreBackup},
       {"recover", "", "repair a store that went back, and resume leasing", recover_flags, RunRecovery},
   };
 }

@@ -24,7 +24,7 @@ idlease_tests(unit_tests SOURCES ${unit_tests} LIBRARIES simulation allocator_sh
 idlease_tests(allocation_test SOURCES unit/allocation_test.cc LIBRARIES simulation)
 
 find_library(FAKETIME_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime REQUIRED)
-foreach(preload real_timers die_at_step scripted_dns snapshot)
+foreach(preload real_timers die_at_output die_at_step scripted_dns snapshot)
   add_library(${preload} MODULE support/preload/${preload}.cc)
   # They are also loaded into programs that have no sanitizer.
   target_compile_options(${preload} PRIVATE -fno-sanitize=all)
@@ -33,7 +33,7 @@ endforeach()
 idlease_library(test_support support cli)
 target_compile_definitions(test_support PRIVATE
   IDLEASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" IDLEASE_CLOCK_LIBRARIES="$<TARGET_FILE:real_timers>:${FAKETIME_LIBRARY}")
-add_dependencies(test_support idlease idlease-agent idlease-allocator real_timers die_at_step scripted_dns snapshot shortener)
+add_dependencies(test_support idlease idlease-agent idlease-allocator real_timers die_at_output die_at_step scripted_dns snapshot shortener)
 
 file(GLOB integration_tests CONFIGURE_DEPENDS integration/*_test.cc)
 idlease_tests(integration_tests SOURCES ${integration_tests} LIBRARIES test_support agent_shell allocator_shell idlease::client)

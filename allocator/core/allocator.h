@@ -10,6 +10,7 @@
 #include "allocator/core/leasing.h"
 #include "allocator/core/members.h"
 #include "allocator/core/recovery.h"
+#include "allocator/core/restores.h"
 #include "allocator/core/sequences.h"
 
 namespace idlease {
@@ -51,6 +52,7 @@ class Allocator {
   History& history() { return history_; }
   Members& members() { return members_; }
   Backups& backups() { return backups_; }
+  Restores& restores() { return restores_; }
   Recovery& recovery() { return recovery_; }
 
  private:
@@ -76,6 +78,7 @@ class Allocator {
   Meter meter_{context_};
   Gauge gauge_{context_, catalog_, meter_};
   Backups backups_{context_};
+  Restores restores_{context_};
   Recovery recovery_{context_, catalog_, audit_};
   ClusterIdentity identity_;
   RecordPtr identified_;  // The copy of the cluster's record that `identity_` holds for.

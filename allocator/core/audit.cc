@@ -138,8 +138,7 @@ Task<> Audit::Accuse(const Key& key, const Finding& finding, std::optional<std::
     if (stored->epoch > suspect.epoch ||
         (key == sequence_key && at_revision.value_or(stored->revision) != stored->revision))
       return Fail(Code::kUnavailable, "{} has changed meanwhile", sequence_key);
-    if ((stored->freeze && stored->freeze->final) || finding.IsKnownTo(stored->As<Sequence>()))
-      return nullptr;
+    if (stored->IsSealed() || finding.IsKnownTo(stored->As<Sequence>())) return nullptr;
     Record record = *stored;
     Sequence& sequence = record.As<Sequence>();
     if (key == sequence_key) suspect.last = sequence.leased_through;

@@ -2,217 +2,149 @@
 
 #include <algorithm>
 
-#include "allocator/core/receipts.h"
+#include "allocator/core/record_format.h"
 #include "allocator/core/recovery_plan.h"
 #include "allocator/core/sequence_rules.h"
-#include "allocator/core/tokens.h"
-#include "allocator/core/witness.h"
 
 namespace idlease {
 namespace {
 
-bool IsSealed(const Record& record) { return record.freeze && record.freeze->final; }
+BackupSource SourceOf(const Record& cluster) { return {cluster.cluster, cluster.epoch, cluster.IsSealed()}; }
 
-// Such a record has no bound to keep, and no witness.
-bool IsHistory(const Key& key) { return Holds<Page>(key) || Holds<Usage>(key); }
-
-Failure Sealed() {
-  return Fail(Code::kRefused,
-              "a final backup froze this cluster for good; restore into a new one, made by `init`");
+Result<void> CheckRuns(const std::vector<KeyRun>& runs) {
+  for (const KeyRun& run : runs) {
+    const bool is_span = run.first && run.last && *run.first >= 0 && *run.first <= *run.last;
+    if (!IsKey(run.key) || run.key == kClusterKey || (!is_span && (run.first || run.last)))
+      return Fail(Code::kInvalid, "{} names no records of a backup", Quote(run.key));
+  }
+  return {};
 }
 
-// Makes a new cluster carry on for the backup's: agents' tokens and receipts stay good.
-void Adopt(Record& mine, const Record& theirs) {
-  Cluster& cluster = mine.As<Cluster>();
-  const Cluster& source = theirs.As<Cluster>();
-  if (cluster.receipt_key == source.receipt_key) return;
-  cluster.receipt_key = source.receipt_key;
-  AdoptTokens(cluster, source.tokens, theirs.cluster);
-  cluster.events = source.events;
-  cluster.founded_at = source.founded_at;
-  cluster.new_secrets = false;
-  cluster.copy_of = source.copy_of;
+// Removes the first key from `runs`, whose next is last.
+Key TakeKey(std::vector<KeyRun>& runs) {
+  KeyRun& run = runs.back();
+  Key key = run.first ? fmt::format("{}/{}", run.key, *run.first) : run.key;
+  if (run.first == run.last) {
+    runs.pop_back();
+  } else {
+    ++*run.first;
+  }
+  return key;
 }
 
-// A copy keeps its own key, tokens and allocators, so nothing of the original's counts here, nor the reverse.
-Record AsCopyOf(Record mine, const Record& theirs) {
-  mine.epoch = std::max(mine.epoch, theirs.epoch);
-  mine.As<Cluster>().copy_of = ClusterId(theirs.As<Cluster>());
-  return mine;
+// Adds a key that ends in `number`, to the last run if it follows on.
+void AddNumbered(std::vector<KeyRun>& runs, const Key& key, std::int64_t number) {
+  const std::string directory = key.substr(0, key.rfind('/'));
+  if (runs.empty() || runs.back().key != directory || runs.back().last != number - 1)
+    runs.push_back({directory, number, number});
+  runs.back().last = number;
 }
 
-Record MergeCluster(const Record& mine, const Record& theirs, RestoreMode mode) {
-  if (mode == RestoreMode::kCopy) return AsCopyOf(mine, theirs);
-  if (mine.cluster == theirs.cluster) return Merge(mine, theirs);
-  // Two clusters' revisions say nothing of which is later, so rank the target first.
-  Record target = mine;
-  Record source = theirs;
-  Adopt(target, theirs);
-  source.epoch = target.epoch = std::max(mine.epoch, theirs.epoch);
-  source.revision = target.revision;
-  return Merge(target, source);
+// Adds the record, and asks for those that belong to it.
+void Add(const Key& key, const Record& record, BackupPart& part) {
+  part.lines += EncodeLine(key, record);
+  part.version = std::max(part.version, VersionOf(record));
+  if (!HasBound(key)) return;
+  if (Holds<Sequence>(key)) {
+    const std::string name = SequenceOf(key);
+    part.todo.push_back({KeyOf<Usage>(name)});
+    for (const Listing& listing : record.As<Sequence>().workers)
+      AddNumbered(part.todo, WorkerKey(name, listing.slot), listing.slot);
+  }
+  const Ledger& ledger = record.ledger();
+  if (ledger.first_page == ledger.next_page) return;
+  AddNumbered(part.todo, PageKey(key, ledger.first_page), ledger.first_page);
+  part.todo.back().last = ledger.next_page - 1;
 }
 
 }  // namespace
 
-Task<Backup> Backups::Take(bool final, std::string by) {
-  Backup backup{{context_.Clocks().wall, final}};
-  std::optional<Freeze> seal;
-  if (final) {
-    seal = co_await Seal(by);
-    backup.header.taken_at = seal->at;
-  }
-  // Each record is read before the pages that it has dropped its entries into, so none falls between them.
-  backup.records[kClusterKey] = co_await context_.records.Require(kClusterKey);
+Task<FirstBackupPart> Backups::Begin(BeginBackup request, std::string by) {
+  RecordPtr cluster = co_await ReadCluster();
+  if (request.seal && !cluster->IsSealed()) cluster = co_await Seal(by);
+  FirstBackupPart part;
+  part.source = SourceOf(*cluster);
+  part.taken_at = request.seal ? cluster->freeze->at : context_.Clocks().wall;
+  Add(kClusterKey, *cluster, part);
   std::set<Key> sequences = co_await ListSequenceKeys(context_.store);
   for (const std::string& name : context_.witness.SequenceNames()) sequences.insert(KeyOf<Sequence>(name));
-  co_await Copy(std::move(sequences), seal, backup);
-  co_await Copy(ListedWorkerKeys(backup.records), seal, backup);
-
-  std::vector<Key> history;
-  for (const auto& [key, record] : backup.records) {
-    if (key == kClusterKey) continue;
-    if (Holds<Sequence>(key)) history.push_back(KeyOf<Usage>(SequenceOf(key)));
-    const Ledger& ledger = record->ledger();
-    for (std::int64_t page = ledger.first_page; page < ledger.next_page; ++page)
-      history.push_back(PageKey(key, page));
-  }
-  co_await ForEach(history, [&](const Key& key) -> Task<> {
-    const RecordPtr record = co_await ReadRecord(context_.store, key);
-    if (record) backup.records[key] = record;
-  });
-  co_return backup;
+  for (const Key& key : sequences) part.todo.push_back({key});
+  co_return part;
 }
 
-Task<Freeze> Backups::Seal(const std::string& by) {
-  const RecordPtr before = co_await context_.records.Require(kClusterKey);
-  if (IsSealed(*before)) co_return *before->freeze;  // An earlier attempt got this far.
+Task<BackupPart> Backups::Continue(ContinueBackup request) {
+  co_await CheckRuns(request.todo);
+  const RecordPtr cluster = co_await ReadCluster();
+  if (SourceOf(*cluster) != request.source) {
+    co_yield Fail(Code::kUnavailable,
+                  "the cluster was recovered, sealed or replaced during the backup; run the command again");
+  }
+  BackupPart part;
+  std::vector<KeyRun> left(request.todo.rbegin(), request.todo.rend());
+  for (std::size_t read = 0;
+       !left.empty() && part.lines.size() < kBackupPartBytes && read < kMaxRecordsPerPart;) {
+    std::vector<Key> keys;
+    while (!left.empty() && keys.size() < kBackupConcurrency) keys.push_back(TakeKey(left));
+    co_await ForEach(keys, [&](const Key& key) { return Copy(key, *cluster, part); });
+    read += keys.size();
+  }
+  part.todo.insert(part.todo.end(), left.rbegin(), left.rend());
+  co_return part;
+}
+
+Task<RecordPtr> Backups::ReadCluster() {
+  RecordPtr cluster = co_await context_.records.Require(kClusterKey);
+  co_await CheckNoRestoreIsOpen(cluster->As<Cluster>());
+  co_return cluster;
+}
+
+Task<RecordPtr> Backups::Seal(const std::string& by) {
   const Author author{by, context_.Clocks().wall};
-  const RecordPtr sealed = co_await context_.records.Update(kClusterKey, [&](Record& record) -> Result<void> {
+  co_return co_await context_.records.Update(kClusterKey, [&](Record& record) -> Result<void> {
     TRY(context_.gate.Check());
     if (!context_.records.alarms().empty()) return context_.records.alarms().begin()->second;
     record.freeze = {record.epoch, author.now, "a final backup was taken", true};
     author.Log(record.As<Cluster>().events, "backup", "--final");
     return {};
   });
-  co_return *sealed->freeze;
 }
 
-Task<> Backups::Copy(std::set<Key> keys, const std::optional<Freeze>& seal, Backup& backup) {
-  co_await ForEach(keys, [&](const Key& key) -> Task<> {
-    // Other allocators have yet to hear of the seal. Only a write to the record itself stops their grants.
-    if (seal) co_await MarkFrozen(context_.store, key, *seal);
+Task<> Backups::Copy(const Key& key, const Record& cluster, BackupPart& part) {
+  if (!HasBound(key)) {
+    const Result<RecordPtr> read = co_await Attempt(ReadRecord(context_.store, key));
+    if (read.Is(Code::kDamaged)) {
+      ++part.damaged;  // Nothing can mend it, so it must not prevent every backup.
+      co_return;
+    }
+    const RecordPtr history = co_await read;
+    if (history) Add(key, *history, part);
+  } else if (cluster.IsSealed()) {
+    co_await CopySealed(key, *cluster.freeze, part);
+  } else {
     const RecordPtr record = co_await context_.records.Require(key);
-    if (context_.witness.Contradicts(key, *record)) backup.header.final = false;
-    backup.records[key] = record;
-  });
-}
-
-Task<RestoreSummary> Backups::Load(Backup backup, std::optional<RestoreMode> wanted, bool apply,
-                                   std::string by) {
-  if (!backup.records.contains(kClusterKey))
-    co_yield Fail(Code::kDamaged, "the backup has no cluster record");
-  const RecordPtr theirs = backup.records.extract(kClusterKey).mapped();
-  const auto is_sequence = [](const auto& record) { return Holds<Sequence>(record.first); };
-  const RestoreMode mode = co_await ChooseMode(*theirs, backup.header.final, wanted);
-  const RestoreSummary summary{apply, backup.header.taken_at, backup.header.final,
-                               static_cast<int>(std::ranges::count_if(backup.records, is_sequence)), mode};
-  co_await CheckIsEmpty(*theirs, mode);
-  if (!apply) co_return summary;
-
-  const Author author{by, context_.Clocks().wall};
-  const RecordPtr witnessed = context_.witness.Find(kClusterKey);
-  const auto write_cluster = [&](bool finished) -> Task<> {
-    co_await Rewrite(context_.store, kClusterKey, [&](const Result<RecordPtr>& present) -> Result<RecordPtr> {
-      const RecordPtr stored = present && *present ? *present : witnessed;
-      if (stored->cluster != witnessed->cluster) return context_.gate.Check().error();
-      if (IsSealed(*stored)) return Sealed();
-      Record record = MergeCluster(Merge(*stored, *witnessed), *theirs, mode);
-      ++record.revision;
-      Cluster& cluster = record.As<Cluster>();
-      if (finished) {
-        author.Log(
-            cluster.events, "restore",
-            fmt::format("a backup of the cluster {}, taken at {}{}", ClusterId(theirs->As<Cluster>()),
-                        FormatTime(backup.header.taken_at), mode == RestoreMode::kCopy ? ", as a copy" : ""));
-      }
-      if (finished && backup.header.final && author.now - backup.header.taken_at <= kFinalBackupLife) {
-        // The backup holds all that its allocators granted, so a recovery need not miss their witnesses.
-        for (const Member& member : theirs->As<Cluster>().members) {
-          std::erase_if(cluster.members, [&](const Member& known) { return known.id == member.id; });
-        }
-        ++record.epoch;
-      }
-      record.freeze = {
-          record.epoch, author.now,
-          finished ? "a backup was restored" : "a restore has begun and has not ended; run it again"};
-      return Share(std::move(record));
-    });
-    co_await context_.records.Require(kClusterKey);
-  };
-
-  co_await write_cluster(false);
-  co_await ForEach(backup.records, [&](const auto& saved) -> Task<> {
-    const RecordPtr restored =
-        co_await Rewrite(context_.store, saved.first, [&](const Result<RecordPtr>& present) {
-          const RecordPtr stored = present ? *present : nullptr;
-          const bool is_history = IsHistory(saved.first);
-          Record record = *saved.second;
-          record.cluster = witnessed->cluster;
-          if (stored && (is_history || !WentBack(*stored, record.progress(), WallTime()))) return RecordPtr();
-          if (stored) record = Merge(*stored, record);
-          // It may be behind, and other allocators have yet to hear that the cluster is frozen.
-          if (!is_history)
-            record.freeze = {context_.witness.Find(kClusterKey)->epoch, author.now, "a backup was restored"};
-          return Share(std::move(record));
-        });
-    if (!IsHistory(saved.first)) context_.witness.Note(saved.first, restored);
-  });
-  co_await context_.witness.Sync();  // It takes the place of the witnesses that the last write may excuse.
-  co_await write_cluster(true);
-  // The backup's agents could not be heard before their tokens were here.
-  if (mode == RestoreMode::kReplace) context_.listening_until = context_.Clocks().boot + kAgentWait;
-  co_return summary;
-}
-
-Result<RestoreMode> Backups::ChooseMode(const Record& theirs, bool final,
-                                        std::optional<RestoreMode> wanted) const {
-  const RecordPtr mine = context_.KnownCluster();
-  if (IsSealed(*mine) || (final && mine->cluster == theirs.cluster)) return Sealed();
-  const Cluster& cluster = mine->As<Cluster>();
-  const Cluster& source = theirs.As<Cluster>();
-  if (cluster.receipt_key == source.receipt_key) {
-    if (wanted != RestoreMode::kCopy) return RestoreMode::kSame;
-    return Fail(Code::kRefused,
-                "the backup is of this very cluster; restore a copy into a new one, made by `init`");
+    Add(key, *record, part);
   }
-  if (wanted == RestoreMode::kCopy) {
-    if (std::ranges::find_first_of(cluster.tokens, source.tokens, {}, &Token::sha256, &Token::sha256) ==
-        cluster.tokens.end())
-      return RestoreMode::kCopy;
-    return Fail(
-        Code::kRefused,
-        "this cluster has tokens of the backup's, so that one's agents could lease from the copy; run `init` "
-        "again in a new place, without --secrets-from");
-  }
-  if (wanted == RestoreMode::kReplace || final) return RestoreMode::kReplace;
-  return Fail(
-      Code::kRefused,
-      "the backup is of another cluster. Give --replace if that cluster is gone for good and this one takes "
-      "its place, or --as-copy for a drill or staging");
 }
 
-Task<> Backups::CheckIsEmpty(const Record& theirs, RestoreMode mode) {
-  const RecordPtr mine = context_.KnownCluster();
-  const bool was_begun = mode == RestoreMode::kCopy &&
-                         mine->As<Cluster>().copy_of == ClusterId(theirs.As<Cluster>()) &&
-                         context_.gate.state() == StoreState::kFrozen;
-  if (mode == RestoreMode::kSame || was_begun) co_return;
-  const std::set<Key> stored = co_await ListSequenceKeys(context_.store);
-  if (stored.empty() && context_.witness.CountSequences() == 0) co_return;
-  co_yield Fail(
-      Code::kRefused,
-      "the backup is of another cluster, and this one has sequences of its own; restore into a new one");
+// No recovery can mend a sealed cluster, so this saves the best that is left of a record that has a fault.
+Task<> Backups::CopySealed(const Key& key, const Freeze& seal, BackupPart& part) {
+  // Other allocators may have yet to hear of the seal. Only a write to the record itself stops their grants.
+  const Result<RecordPtr> marked = co_await Attempt(MarkFrozen(context_.store, key, seal));
+  RecordPtr stored;
+  if (!marked.Is(Code::kMissing) && !marked.Is(Code::kDamaged)) stored = co_await marked;
+  if (stored && stored->IsSealed() && !context_.witness.Contradicts(key, *stored))
+    co_return Add(key, *stored, part);
+
+  part.not_final = fmt::format("the record {} is missing, damaged or out of date", key);
+  const RecordPtr witnessed = context_.witness.Find(key);
+  if (stored || witnessed) {
+    Record best = Merge(stored ? *stored : *witnessed, witnessed ? *witnessed : *stored);
+    if (const std::optional<Progress> claim = context_.witness.FindClaim(key)) best.RaiseBound(claim->bound);
+    Add(key, best, part);
+  } else if (Holds<Sequence>(key)) {
+    // By this, the recovery after a restore tells the operator that the sequence is lost.
+    Add(KeyOf<NameTag>(SequenceOf(key)), *context_.records.Stamp(NameTag()), part);
+  }
 }
 
 }  // namespace idlease

@@ -3,23 +3,26 @@
 #include <string>
 
 #include "allocator/core/catalog.h"
+#include "common/core/backup.h"
 
 namespace idlease {
 
-// Carries out `idlease backup` and `idlease restore`. `by` is the name of the operator's token.
+// Carries out `idlease backup`. `by` is the name of the operator's token.
+//
+// A backup is no snapshot. Each record is copied as it stands when its turn comes, and before the worker IDs
+// and ledger pages that it names, so no lease falls between a record and its pages.
 class Backups {
  public:
   explicit Backups(Context& context) : context_(context) {}
 
-  Task<Backup> Take(bool final, std::string by);
-  // Merges the backup into the store, lowering nothing, and leaves the store frozen.
-  Task<RestoreSummary> Load(Backup backup, std::optional<RestoreMode> mode, bool apply, std::string by);
+  Task<FirstBackupPart> Begin(BeginBackup request, std::string by);
+  Task<BackupPart> Continue(ContinueBackup request);
 
  private:
-  Task<Freeze> Seal(const std::string& by);
-  Task<> Copy(std::set<Key> keys, const std::optional<Freeze>& seal, Backup& backup);
-  Result<RestoreMode> ChooseMode(const Record& theirs, bool final, std::optional<RestoreMode> wanted) const;
-  Task<> CheckIsEmpty(const Record& theirs, RestoreMode mode);
+  Task<RecordPtr> ReadCluster();
+  Task<RecordPtr> Seal(const std::string& by);
+  Task<> Copy(const Key& key, const Record& cluster, BackupPart& part);
+  Task<> CopySealed(const Key& key, const Freeze& seal, BackupPart& part);
 
   Context& context_;
 };

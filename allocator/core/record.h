@@ -43,6 +43,16 @@ struct Member {
 };
 BOOST_DESCRIBE_STRUCT(Member, (), (id, address))
 
+// One run of `idlease restore`.
+struct RestoreRun {
+  std::string id;
+  std::string source;  // The cluster that the backup is of.
+  bool ended = false;
+
+  bool operator==(const RestoreRun&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(RestoreRun, (), (id, source, ended))
+
 struct Cluster {
   static constexpr std::string_view kDirectory = "cluster";
 
@@ -61,6 +71,9 @@ struct Cluster {
   std::optional<std::string> copy_of;
   std::vector<std::string> retired;  // Former members, whose grants the others have witnessed.
   std::vector<std::string> clones;   // Agent instances that more than one process has gone by.
+  // The latest, until a recovery follows it. While it is here the record is frozen, so only a restore or a
+  // recovery can erase it.
+  std::optional<RestoreRun> restore;
 
   bool HasMember(std::string_view id) const;
   // Adds the member, or moves it to the end.
@@ -68,7 +81,7 @@ struct Cluster {
 };
 BOOST_DESCRIBE_STRUCT(Cluster, (),
                       (receipt_key, tokens, beat, members, changes, recent_changes, workers_from, events,
-                       founded_at, new_secrets, copy_of, retired, clones))
+                       founded_at, new_secrets, copy_of, retired, clones, restore))
 
 // A worker record that has been put to use. If it vanishes, or has another birth, its ceiling was lost.
 struct Listing {
@@ -232,6 +245,8 @@ struct Record {
     return std::get<T>(body);
   }
 
+  // Whether a final backup has frozen it for good.
+  bool IsSealed() const { return freeze && freeze->final; }
   Progress progress() const;
   // Raises the counter or the ceiling to at least `bound`.
   void RaiseBound(std::int64_t bound);
@@ -261,6 +276,8 @@ template <typename Body>
 bool Holds(std::string_view key) {
   return key.substr(0, key.find('/')) == Body::kDirectory;
 }
+// Whether it is a sequence's or a worker ID's. Those have a bound that must never fall, and a ledger.
+inline bool HasBound(std::string_view key) { return Holds<Sequence>(key) || Holds<Worker>(key); }
 // The sequence that the key of a sequence or a worker ID belongs to.
 std::string SequenceOf(std::string_view key);
 // The slot that the key of a worker ID ends in.

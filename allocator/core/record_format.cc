@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/core/crypto.h"
+#include "common/core/envelope.h"
 #include "common/core/json.h"
 #include "common/core/names.h"
 
@@ -68,24 +69,8 @@ bool IsSound(const NameTag&) { return true; }
 bool IsSound(const FleetNote&) { return true; }
 
 bool IsSound(const Key& key, const Record& record) {
-  const auto is_name = [](std::string_view part) { return static_cast<bool>(CheckSequenceName(part)); };
   const auto fits = [&]<typename Body>(const Body& body) { return Holds<Body>(key) && IsSound(body); };
-  return std::ranges::all_of(Split(key, '/'), is_name) && AreCounts({record.epoch, record.revision}) &&
-         std::visit(fits, record.body);
-}
-
-// The lowest that can hold the record.
-int VersionOf(const Record& record) {
-  const auto* sequence = std::get_if<Sequence>(&record.body);
-  if (sequence == nullptr) return kFirstFormat;
-  return std::max(sequence->terms.format.value_or(kFirstFormat),
-                  sequence->suspects.empty() && !sequence->namesake ? kFirstFormat : 2);
-}
-
-std::string WriteLine(const Key& key, const Record& record) {
-  json::Value line = json::Write(record);
-  line.get_object()["key"] = key;
-  return json::Serialize(line) + '\n';
+  return IsKey(key) && AreCounts({record.epoch, record.revision}) && std::visit(fits, record.body);
 }
 
 Result<std::pair<Key, RecordPtr>> ReadLine(std::string_view text) {
@@ -104,36 +89,20 @@ Result<T> AsDamage(Result<T> result) {
   return Fail(Code::kDamaged, "it is damaged: {}", result.error().message);
 }
 
-std::string_view TakeLine(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(text.size(), line.size() + 1));
-  return line;
-}
-
 Result<std::string_view> Unseal(std::string_view format, std::string_view bytes) {
-  const std::vector<std::string_view> words = Split(TakeLine(bytes).substr(0, kKiB), ' ');
-  const auto version = words.size() >= 3 ? ToInteger(words[2]) : std::nullopt;
-  if (!version || words[0] != "idlease" || words[1] != format) {
-    return Fail(Code::kDamaged, "it is damaged, or is not an idlease {}", format);
-  }
-  if (*version > kNewestFormat) {
-    return Fail(Code::kRefused, "it has format version {}, and this release reads up to {}; upgrade idlease",
-                *version, kNewestFormat);
-  }
-  if (*version < 1 || words.size() != 4 || words[3] != Sha256(bytes)) {
-    return Fail(Code::kDamaged, "it is damaged: its checksum is wrong, so it was cut short or changed");
-  }
+  const Envelope envelope = TRY(Envelope::Parse(format, TakeLine(bytes)));
+  TRY(envelope.Check(Sha256(bytes)));
   return bytes;
 }
 
 }  // namespace
 
 std::string Seal(std::string_view format, int version, std::string_view contents) {
-  return fmt::format("idlease {} {} {}\n{}", format, version, Sha256(contents), contents);
+  return Envelope{version, Sha256(contents)}.Line(format).append(contents);
 }
 
 Result<std::string> EncodeRecord(const Key& key, const Record& record) {
-  std::string bytes = Seal(kRecordFormat, VersionOf(record), WriteLine(key, record));
+  std::string bytes = Seal(kRecordFormat, VersionOf(record), EncodeLine(key, record));
   if (bytes.size() <= kMaxRecordBytes) return bytes;
   return Fail(Code::kTooLarge, "{} would have {} bytes, and the limit is {}", key, bytes.size(),
               kMaxRecordBytes);
@@ -146,29 +115,46 @@ Result<RecordPtr> DecodeRecord(const Key& key, std::string_view bytes) {
   return record;
 }
 
-template <typename Header>
-std::string EncodeArchive(const Archive<Header>& archive) {
-  std::string contents = ToJson(archive.header) + '\n';
+int VersionOf(const Record& record) {
+  const auto* sequence = std::get_if<Sequence>(&record.body);
+  if (sequence == nullptr) return kFirstFormat;
+  return std::max(sequence->terms.format.value_or(kFirstFormat),
+                  sequence->suspects.empty() && !sequence->namesake ? kFirstFormat : 2);
+}
+
+std::string EncodeLine(const Key& key, const Record& record) {
+  json::Value line = json::Write(record);
+  line.get_object()["key"] = key;
+  return json::Serialize(line) + '\n';
+}
+
+Result<RecordMap> DecodeLines(std::string_view lines) {
+  RecordMap records;
+  while (!lines.empty()) records.insert(TRY(AsDamage(ReadLine(TakeLine(lines)))));
+  return records;
+}
+
+std::string EncodeTestimony(const Testimony& testimony) {
+  std::string contents = ToJson(testimony.header) + '\n';
   int version = kFirstFormat;
-  for (const auto& [key, record] : archive.records) {
-    contents += WriteLine(key, *record);
+  for (const auto& [key, record] : testimony.records) {
+    contents += EncodeLine(key, *record);
     version = std::max(version, VersionOf(*record));
   }
-  return Seal(Header::kFormat, version, contents);
+  return Seal(WitnessHeader::kFormat, version, contents);
 }
 
-template <typename Header>
-Result<Archive<Header>> DecodeArchive(std::string_view bytes) {
-  std::string_view contents = TRY(Unseal(Header::kFormat, bytes));
-  Archive<Header> archive;
-  archive.header = TRY(AsDamage(FromJson<Header>(TakeLine(contents))));
-  while (!contents.empty()) archive.records.insert(TRY(AsDamage(ReadLine(TakeLine(contents)))));
-  return archive;
+Result<Testimony> DecodeTestimony(std::string_view bytes) {
+  std::string_view contents = TRY(Unseal(WitnessHeader::kFormat, bytes));
+  Testimony testimony;
+  testimony.header = TRY(AsDamage(FromJson<WitnessHeader>(TakeLine(contents))));
+  testimony.records = TRY(DecodeLines(contents));
+  return testimony;
 }
 
-template std::string EncodeArchive(const Backup&);
-template std::string EncodeArchive(const Testimony&);
-template Result<Backup> DecodeArchive(std::string_view);
-template Result<Testimony> DecodeArchive(std::string_view);
+bool IsKey(std::string_view key) {
+  const auto is_name = [](std::string_view part) { return static_cast<bool>(CheckSequenceName(part)); };
+  return std::ranges::all_of(Split(key, '/'), is_name);
+}
 
 }  // namespace idlease

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "allocator/core/archive.h"
+#include "allocator/core/testimony.h"
 
 namespace idlease {
 
@@ -20,10 +20,15 @@ std::string Seal(std::string_view format, int version, std::string_view contents
 Result<std::string> EncodeRecord(const Key& key, const Record& record);
 Result<RecordPtr> DecodeRecord(const Key& key, std::string_view bytes);
 
-// For BackupHeader and WitnessHeader.
-template <typename Header>
-std::string EncodeArchive(const Archive<Header>& archive);
-template <typename Header>
-Result<Archive<Header>> DecodeArchive(std::string_view bytes);
+// A record as one line of a backup or a witness, and the lowest version that can hold it.
+std::string EncodeLine(const Key& key, const Record& record);
+int VersionOf(const Record& record);
+Result<RecordMap> DecodeLines(std::string_view lines);
+
+std::string EncodeTestimony(const Testimony& testimony);
+Result<Testimony> DecodeTestimony(std::string_view bytes);
+
+// Whether a record could have this key.
+bool IsKey(std::string_view key);
 
 }  // namespace idlease

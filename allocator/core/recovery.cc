@@ -150,10 +150,14 @@ Task<> Recovery::Apply(const Repair& repair, const std::string& by, std::string 
   const Author author{by, context_.Clocks().wall};
   const Record& cluster = repair.records.at(kClusterKey);
   const auto readable = [](const Result<RecordPtr>& present) { return present ? *present : nullptr; };
-  // The plan holds only for the store that was surveyed, and only until another recovery ends.
+  const auto is_unplanned = [&](const std::optional<RestoreRun>& run) {
+    return run && run != repair.restore;
+  };
+  // The plan holds only for the store that was surveyed, and only until another recovery ends or a restore
+  // begins.
   const auto check_cluster = [&](const RecordPtr& present) -> Result<void> {
-    const bool overtaken =
-        present && (present->epoch >= repair.epoch || (present->freeze && present->freeze->final));
+    const bool overtaken = present && (present->epoch >= repair.epoch || present->IsSealed() ||
+                                       is_unplanned(present->As<Cluster>().restore));
     if (TRY(store.CurrentConnection()) == connection && !overtaken) return {};
     return Fail(Code::kUnavailable,
                 "the store changed during the recovery; see `idlease status`, and run it again");
@@ -163,6 +167,7 @@ Task<> Recovery::Apply(const Repair& repair, const std::string& by, std::string 
     TRY(check_cluster(readable(present)));
     if (readable(present) && (*present)->freeze) return nullptr;
     Record frozen = readable(present) ? **present : *context_.witness.Find(kClusterKey);
+    frozen.As<Cluster>().restore = repair.restore;
     frozen.freeze = {frozen.epoch, author.now, "a recovery has begun, and has not ended"};
     return Share(std::move(frozen));
   });

@@ -29,6 +29,8 @@ class Planner {
   Result<Repair> Plan(const Margins& margins) && {
     for (const Testimony& witness : witnesses_) TRY(Gather(witness.records));
     TRY(Gather(store_.records));
+    TRY(CheckNoRestoreIsOpen(LastToKnowOfRestores()));
+    repair_.restore = LastToKnowOfRestores().restore;
     for (const Testimony& witness : witnesses_) {
       for (const auto& [key, claim] : witness.header.claims) WeighClaim(key, claim);
     }
@@ -48,6 +50,14 @@ class Planner {
 
  private:
   Cluster& TheCluster() { return records_.at(kClusterKey).As<Cluster>(); }
+
+  // The store's word counts first, so that running a restore again overrules a witness of the one that
+  // failed.
+  const Cluster& LastToKnowOfRestores() {
+    const auto stored = store_.records.find(kClusterKey);
+    const bool knows = stored != store_.records.end() && stored->second->As<Cluster>().restore;
+    return knows ? stored->second->As<Cluster>() : TheCluster();
+  }
 
   // Null if no copy is left of the sequence that `key` belongs to.
   Sequence* FindSequence(const Key& key) {
@@ -73,7 +83,7 @@ class Planner {
                     "{} is of cluster {}, not {}: these allocators and this store do not belong together",
                     key, copy->cluster, records_.begin()->second.cluster);
       }
-      if (copy->freeze && copy->freeze->final) {
+      if (copy->IsSealed()) {
         return Fail(Code::kRefused,
                     "a final backup froze this cluster for good; restore that backup into a new one");
       }
@@ -320,6 +330,15 @@ Record Merge(const Record& a, const Record& b) {
   return merged;
 }
 
+Result<void> CheckNoRestoreIsOpen(const Cluster& cluster) {
+  if (!cluster.restore || cluster.restore->ended) return {};
+  return Fail(
+      Code::kRefused,
+      "a restore has begun and has not ended, so the store may hold only a part of the backup; if none "
+      "is running, run `idlease restore` again, with any backup of the cluster {}",
+      cluster.restore->source);
+}
+
 Result<Repair> PlanRepair(const StoreSurvey& store, const std::vector<Testimony>& witnesses,
                           const Margins& margins, WallTime now) {
   return Planner(store, witnesses, now).Plan(margins);
@@ -333,6 +352,7 @@ Record Mend(const Record& planned, const RecordPtr& present, std::int64_t epoch)
   // Only another recovery can have set a hold that this one has not weighed.
   const bool overtaken = present && present->epoch > planned.epoch;
   if (auto* cluster = std::get_if<Cluster>(&record.body)) {
+    cluster->restore.reset();
     cluster->workers_from =
         std::max(planned.As<Cluster>().workers_from, overtaken ? cluster->workers_from : WallTime());
   }

@@ -5,13 +5,16 @@
 #include <set>
 #include <vector>
 
-#include "allocator/core/archive.h"
 #include "allocator/core/suspects.h"
+#include "allocator/core/testimony.h"
 
 namespace idlease {
 
 // The later of two copies of one record, with no bound lower than in either.
 Record Merge(const Record& a, const Record& b);
+
+// Fails while the store may hold only a part of a backup.
+Result<void> CheckNoRestoreIsOpen(const Cluster& cluster);
 
 struct StoreSurvey {
   RecordMap records;
@@ -23,6 +26,7 @@ struct StoreSurvey {
 struct Repair {
   RecoveryPlan plan;
   std::int64_t epoch = 0;
+  std::optional<RestoreRun> restore;  // The one whose work the plan has seen, if any.
   // What each record must become at least, the cluster's included. None is stamped with `epoch` yet.
   std::map<Key, Record> records;
 };

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "allocator/core/archive.h"
+#include "allocator/core/testimony.h"
 
 namespace idlease {
 

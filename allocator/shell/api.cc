@@ -59,22 +59,15 @@ Task<std::string> Serve(Scope scope, Handler handler, std::string body, TokenInf
   co_return ToJson(reply);
 }
 
-template <typename Header>
-Task<ArchiveText> Encode(Task<Archive<Header>> task) {
-  const Archive<Header> archive = co_await std::move(task);
-  co_return ArchiveText{EncodeArchive(archive)};
-}
-
-Task<RestoreSummary> RestoreFrom(Backups& backups, Restore request, std::string by) {
-  Result<Backup> backup = DecodeArchive<BackupHeader>(std::exchange(request.backup, std::string()));
-  if (!backup) co_yield Fail(Code::kRefused, "cannot read the backup: {}", backup.error().message);
-  co_return co_await backups.Load(*std::move(backup), request.mode, request.apply, by);
+Task<ArchiveText> Testify(Recovery& recovery) {
+  const Testimony testimony = co_await recovery.Testify();
+  co_return ArchiveText{EncodeTestimony(testimony)};
 }
 
 Task<RecoveryPlan> RecoverWith(Recovery& recovery, Recover request, std::string by) {
   std::vector<Testimony> witnesses;
   for (const std::string& text : request.witnesses) {
-    Testimony witness = co_await Within("cannot read a witness", DecodeArchive<WitnessHeader>(text));
+    Testimony witness = co_await Within("cannot read a witness", DecodeTestimony(text));
     witnesses.push_back(std::move(witness));
   }
   co_return co_await recovery.Run(std::move(request), std::move(witnesses), by);
@@ -113,11 +106,11 @@ Api::Api(Allocator& allocator) : allocator_(allocator) {
   Add<RevokeToken>(WholeCluster(), [a](auto r, auto& t) { return a->Revoke(r, t.name); });
   Add<ListTokens>(WholeCluster(), [a](auto, auto&) { return a->Tokens(); });
   Add<RetireAllocator>(WholeCluster(), [a](auto r, auto& t) { return a->Retire(r, t.name); });
-  Add<TakeBackup>(WholeCluster(),
-                  [a](auto r, auto& t) { return Encode(a->backups().Take(r.final, t.name)); });
-  Add<Restore>(WholeCluster(),
-               [a](auto r, auto& t) { return RestoreFrom(a->backups(), std::move(r), t.name); });
-  Add<GetWitness>(WholeCluster(), [a](auto, auto&) { return Encode(a->recovery().Testify()); });
+  Add<BeginBackup>(WholeCluster(), [a](auto r, auto& t) { return a->backups().Begin(r, t.name); });
+  Add<ContinueBackup>(WholeCluster(), [a](auto r, auto&) { return a->backups().Continue(std::move(r)); });
+  Add<Restore>(WholeCluster(), [a](auto r, auto& t) { return a->restores().Step(std::move(r), t.name); });
+  Add<RestorePart>(WholeCluster(), [a](auto r, auto&) { return a->restores().Load(std::move(r)); });
+  Add<GetWitness>(WholeCluster(), [a](auto, auto&) { return Testify(a->recovery()); });
   Add<Recover>(WholeCluster(),
                [a](auto r, auto& t) { return RecoverWith(a->recovery(), std::move(r), t.name); });
 }
@@ -162,6 +155,13 @@ Result<HttpRoute> Api::Route(const HttpHead& head) {
   if (target.path == "/metrics") {
     if (token.role != Role::kAgent && !token.sequences) return RouteMonitoring(head);
     return Fail(Code::kForbidden, "/metrics needs a viewer token for the whole cluster");
+  }
+  if (target.path == "/v1/backup" || target.path == "/v1/restore") {
+    return Fail(
+        Code::kWrongVersion,
+        "this allocator, release {}, moves backups in parts, which the command of release 0.1.0 cannot; "
+        "upgrade the command",
+        kVersion);
   }
   const auto found = endpoints_.find(target.path);
   if (found == endpoints_.end()) return Fail(Code::kNotFound, "there is nothing at {}", Quote(target.path));

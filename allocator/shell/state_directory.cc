@@ -51,7 +51,7 @@ Result<void> StateDirectory::Load(const std::optional<Ensemble>& ensemble) {
   }));
   const auto take = [&](std::string_view key) { return std::exchange(rows[std::string(key)], ""); };
 
-  saved_ = TRY(Within(path_.string(), DecodeArchive<WitnessHeader>(take(kHeaderKey))));
+  saved_ = TRY(Within(path_.string(), DecodeTestimony(take(kHeaderKey))));
   const std::string remembered = take(kStoreKey);
   const Result<Ensemble> earlier = Ensemble::Parse(remembered);
   if (ensemble ? !earlier || !earlier->IsSameAs(*ensemble) : remembered != kSqlite) {
@@ -99,7 +99,7 @@ Result<void> StateDirectory::Write(SqliteFile& file, const WitnessHeader& header
   const bool as_last_saved =
       TRY(file.Run("DELETE FROM entries WHERE key = ? AND version = ?", {kHeaderKey, marker_->saves()})) == 1;
   TRY(put(kStoreKey, store_));
-  TRY(put(kHeaderKey, EncodeArchive(Testimony{.header = header}), marker_->saves() + 1));
+  TRY(put(kHeaderKey, EncodeTestimony(Testimony{.header = header}), marker_->saves() + 1));
   if (as_last_saved) {
     for (const Key& key : changed) TRY(put_record(key));
   } else {

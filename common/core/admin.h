@@ -362,44 +362,18 @@ struct ListTokens : Call<Role::kAdmin, TokenList> {
 };
 BOOST_DESCRIBE_STRUCT(ListTokens, (), ())
 
-// Backups and recovery
+// Recovery. See backup.h for backups.
 
-// A backup or a witness, as text that only allocators look into.
+// A witness, as text that only allocators look into.
 struct ArchiveText {
   std::string text;
 };
 BOOST_DESCRIBE_STRUCT(ArchiveText, (), (text))
 
-struct TakeBackup : Call<Role::kAdmin, ArchiveText> {
-  static constexpr std::string_view kPath = "/v1/backup";
-  bool final = false;
-};
-BOOST_DESCRIBE_STRUCT(TakeBackup, (), (final))
-
 struct GetWitness : Call<Role::kAdmin, ArchiveText> {
   static constexpr std::string_view kPath = "/v1/witness";
 };
 BOOST_DESCRIBE_STRUCT(GetWitness, (), ())
-
-// What a cluster is to the one whose backup it is given.
-BOOST_DEFINE_ENUM_CLASS(RestoreMode, kSame, kReplace, kCopy)
-
-struct RestoreSummary {
-  bool applied = false;
-  WallTime taken_at;
-  bool final = false;
-  int sequences = 0;
-  std::optional<RestoreMode> mode;  // An allocator of 0.1.0 gives none, and always replaces.
-};
-BOOST_DESCRIBE_STRUCT(RestoreSummary, (), (applied, taken_at, final, sequences, mode))
-
-struct Restore : Call<Role::kAdmin, RestoreSummary, kMaxArchiveBytes> {
-  static constexpr std::string_view kPath = "/v1/restore";
-  std::string backup;
-  bool apply = false;  // Otherwise only check it.
-  std::optional<RestoreMode> mode;
-};
-BOOST_DESCRIBE_STRUCT(Restore, (), (backup, apply, mode))
 
 struct CounterFloor {
   std::string sequence;

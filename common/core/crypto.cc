@@ -51,6 +51,20 @@ Result<void> CheckSha256(std::string_view digest) {
   return Fail(Code::kInvalid, "{} is not a SHA-256 digest in lower-case hexadecimal", Quote(digest));
 }
 
+Sha256Stream::Sha256Stream() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  CHECK(EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
+}
+
+void Sha256Stream::Add(std::string_view bytes) {
+  CHECK(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
+}
+
+std::string Sha256Stream::Finish() && {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  CHECK(EVP_DigestFinal_ex(context_.get(), Bytes(digest), nullptr) == 1);
+  return Hex(digest);
+}
+
 bool SecretsEqual(std::string_view a, std::string_view b) {
   return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
 }

@@ -10,6 +10,7 @@
 #include "common/core/result.h"
 
 struct evp_cipher_ctx_st;  // NOLINT(readability-identifier-naming)
+struct evp_md_ctx_st;      // NOLINT(readability-identifier-naming)
 
 namespace idlease {
 
@@ -21,6 +22,18 @@ std::string Sha256(std::string_view bytes);
 std::string HmacSha256(std::string_view key, std::string_view bytes);
 
 Result<void> CheckSha256(std::string_view digest);
+
+// Sha256 of bytes that come in pieces.
+class Sha256Stream {
+ public:
+  Sha256Stream();
+
+  void Add(std::string_view bytes);
+  std::string Finish() &&;
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
 
 // Takes the same time wherever the two differ.
 bool SecretsEqual(std::string_view a, std::string_view b);

@@ -127,8 +127,6 @@ inline constexpr int kMaxScannedPages = 2'048;  // For one `lease list`.
 // The store
 
 inline constexpr std::size_t kMaxRecordBytes = 1'000'000;  // ZooKeeper drops a link at 1 MiB.
-// Of paths. After a reconnection, ZooKeeper's client sends them all in one message.
-inline constexpr std::size_t kMaxWatchedBytes = 640 * kKiB;
 inline constexpr Duration kStoreTimeout = 2s;
 inline constexpr int kMaxWriteAttempts = 64;
 inline constexpr std::size_t kStoreConcurrency = 256;
@@ -140,6 +138,19 @@ inline constexpr std::size_t kMaxRecentChanges = 64;      // An allocator furthe
 inline constexpr std::int64_t kFirstTryLife = 32;
 inline constexpr std::int64_t kRetryLife = 2'048;
 inline constexpr std::size_t kRecordsPerSweep = 16;
+
+// Backups
+
+// One request's worth of records. Any one record fits, and the file as a whole has no limit.
+inline constexpr std::size_t kBackupPartBytes = kMiB;
+inline constexpr std::size_t kMaxRestoreRequestBytes = 4 * kBackupPartBytes;  // JSON escapes each quote.
+// Records that are read at once. A part can pass its size by this many, each of up to kMaxRecordBytes.
+inline constexpr std::size_t kBackupConcurrency = 16;
+inline constexpr std::size_t kMaxRecordsPerPart = 4'096;  // Ends a request even if its records are absent.
+inline constexpr std::size_t kMaxRunsPerRequest = 512;    // Of keys. Keeps it under kMaxRequestBytes.
+// Before it seals, a final backup takes room for its trial's size and this share more. A seal lengthens each
+// record, and leasing goes on during the trial.
+inline constexpr std::size_t kFinalBackupSlackDivisor = 4;
 
 // Noticing a store that went back
 

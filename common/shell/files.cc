@@ -15,16 +15,7 @@ namespace idlease {
 
 namespace {
 
-Result<void> ForEachChunk(const Path& path, const std::function<Result<void>(std::string_view)>& take) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return SystemError(Code::kInvalid, "read", path);
-  for (std::array<char, 64 * kKiB> chunk;;) {
-    const ssize_t got = read(file.number(), chunk.data(), chunk.size());
-    if (got == 0) return {};
-    if (got < 0) return SystemError(Code::kInvalid, "read", path);
-    TRY(take({chunk.data(), static_cast<std::size_t>(got)}));
-  }
-}
+Path LinkTo(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.number()); }
 
 Result<void> CheckIsText(std::string_view bytes, const Path& path) {
   if (bytes.find('\0') == std::string_view::npos) return {};
@@ -63,6 +54,17 @@ std::string Signature(const std::vector<Path>& files) {
                              status.st_ctim.tv_nsec);
   }
   return signature;
+}
+
+Result<void> ForEachChunk(const Path& path, const std::function<Result<void>(std::string_view)>& take) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return SystemError(Code::kInvalid, "read", path);
+  for (std::array<char, 64 * kKiB> chunk;;) {
+    const ssize_t got = read(file.number(), chunk.data(), chunk.size());
+    if (got == 0) return {};
+    if (got < 0) return SystemError(Code::kInvalid, "read", path);
+    TRY(take({chunk.data(), static_cast<std::size_t>(got)}));
+  }
 }
 
 Result<std::string> ReadFile(const Path& path, std::size_t max_bytes) {
@@ -116,6 +118,9 @@ Result<std::string> ReadSecretFile(const Path& path) {
 }
 
 Result<PrivateFile> PrivateFile::Prepare(const Path& path) {
+  Descriptor nameless(open((path.parent_path() / ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+  if (nameless && access(LinkTo(nameless).c_str(), F_OK) == 0)
+    return PrivateFile(path, {}, std::move(nameless));
   std::string draft = path.string() + ".XXXXXX";
   Descriptor descriptor(mkostemp(draft.data(), O_CLOEXEC));
   if (!descriptor) return SystemError(Code::kRefused, "write", path);
@@ -123,14 +128,45 @@ Result<PrivateFile> PrivateFile::Prepare(const Path& path) {
 }
 
 PrivateFile::~PrivateFile() {
-  if (descriptor_) unlink(draft_.c_str());
+  if (descriptor_ && !draft_.empty()) unlink(draft_.c_str());
+}
+
+Result<void> PrivateFile::WriteAt(std::size_t offset, std::string_view bytes) {
+  if (lseek(descriptor_.number(), static_cast<off_t>(offset), SEEK_SET) < 0)
+    return SystemError(Code::kRefused, "write to", path_);
+  return WriteAll(descriptor_.number(), bytes, path_);
+}
+
+Result<void> PrivateFile::Reserve(std::size_t bytes) {
+  errno = posix_fallocate(descriptor_.number(), 0, static_cast<off_t>(bytes));
+  // A network file system may say only at a sync that it is full.
+  if (errno == 0 && fsync(descriptor_.number()) == 0) return {};
+  return SystemError(Code::kRefused, fmt::format("reserve {} bytes for", bytes), path_);
+}
+
+Result<void> PrivateFile::Truncate(std::size_t bytes) {
+  if (ftruncate(descriptor_.number(), static_cast<off_t>(bytes)) == 0) return {};
+  return SystemError(Code::kRefused, "write to", path_);
 }
 
 Result<void> PrivateFile::Commit(std::string_view contents) {
-  TRY(WriteAll(descriptor_.number(), contents, path_));
+  TRY(WriteAt(0, contents));
+  return Commit();
+}
+
+Result<void> PrivateFile::Commit() {
+  struct stat status{};
+  if (fsync(descriptor_.number()) != 0 || fstat(descriptor_.number(), &status) != 0)
+    return SystemError(Code::kRefused, "write", path_);
+  if (draft_.empty()) {
+    // Only a rename can replace a file, and it needs a name to start from.
+    const Path name = fmt::format("{}.{}", path_.string(), status.st_ino);
+    if (linkat(AT_FDCWD, LinkTo(descriptor_).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      return SystemError(Code::kRefused, "write", path_);
+    draft_ = name;
+  }
   const Descriptor directory(open((path_.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!directory || fsync(descriptor_.number()) != 0 || rename(draft_.c_str(), path_.c_str()) != 0 ||
-      fsync(directory.number()) != 0) {
+  if (!directory || rename(draft_.c_str(), path_.c_str()) != 0 || fsync(directory.number()) != 0) {
     return SystemError(Code::kRefused, "write", path_);
   }
   descriptor_ = Descriptor();

@@ -39,6 +39,8 @@ Failure SystemError(Code code, std::string_view action, const Path& path);
 bool Exists(const Path& path);
 // Changes whenever one of the files does.
 std::string Signature(const std::vector<Path>& files);
+// Streams a file of any size, or a pipe.
+Result<void> ForEachChunk(const Path& path, const std::function<Result<void>(std::string_view)>& take);
 Result<std::string> ReadFile(const Path& path, std::size_t max_bytes);
 // Reads a small file that a person may have edited. A byte-order mark is dropped.
 Result<std::string> ReadTextFile(const Path& path);
@@ -56,6 +58,15 @@ class PrivateFile {
   PrivateFile(PrivateFile&&) = default;
   ~PrivateFile();
 
+  // These work on the draft, which nobody else sees. A process that is killed leaves none behind, where the
+  // file system has files without names.
+  Result<void> WriteAt(std::size_t offset, std::string_view bytes);
+  // Makes sure that the disk has room for so many bytes in all.
+  Result<void> Reserve(std::size_t bytes);
+  Result<void> Truncate(std::size_t bytes);
+  const Descriptor& draft() const { return descriptor_; }
+
+  Result<void> Commit();
   Result<void> Commit(std::string_view contents);
 
  private:
@@ -63,7 +74,7 @@ class PrivateFile {
       : path_(std::move(path)), draft_(std::move(draft)), descriptor_(std::move(descriptor)) {}
 
   Path path_;
-  Path draft_;
+  Path draft_;  // Empty while it has no name.
   Descriptor descriptor_;
 };
 

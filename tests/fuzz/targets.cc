@@ -7,6 +7,8 @@
 #include "allocator/core/record_format.h"
 #include "allocator/shell/ensemble.h"
 #include "client/link.h"
+#include "common/core/backup.h"
+#include "common/core/envelope.h"
 #include "common/core/json.h"
 #include "common/core/names.h"
 #include "common/core/setting_flags.h"
@@ -79,10 +81,13 @@ void FuzzMessages(std::string_view input) {
 // The input is sealed here too, or no mutation would get past the checksum.
 void FuzzArchives(std::string_view input) {
   std::ignore = DecodeRecord(kClusterKey, input);
-  std::ignore = DecodeArchive<WitnessHeader>(Seal(WitnessHeader::kFormat, kNewestFormat, input));
-  const Result<Backup> backup =
-      DecodeArchive<BackupHeader>(Seal(BackupHeader::kFormat, kNewestFormat, input));
-  if (backup) CHECK(DecodeArchive<BackupHeader>(EncodeArchive(*backup)));
+  std::ignore = DecodeTestimony(Seal(WitnessHeader::kFormat, kNewestFormat, input));
+  std::string_view lines = input;
+  std::ignore = Envelope::Parse(BackupHeader::kFormat, lines);
+  std::ignore = FromJson<BackupHeader>(TakeLine(lines));
+  const Result<RecordMap> records = DecodeLines(lines);
+  if (!records) return;
+  for (const auto& [key, record] : *records) CHECK(DecodeLines(EncodeLine(key, *record)));
 }
 
 // Lines of NAME=TEXT.

@@ -28,8 +28,9 @@ TEST(Api, EachRoleHasOnlyItsOwnCalls) {
   for (const char* stranger : {"", "guess"})
     EXPECT_TRUE(Curl(deployment, stranger, "/v1/status").ends_with(" 401"));
   EXPECT_TRUE(Curl(deployment, "agent", "/v1/status").ends_with(" 403"));
-  for (const char* path : {"/v1/sequences/create", "/v1/sequences/change", "/v1/backup", "/v1/witness",
-                           "/v1/restore", "/v1/recover"}) {
+  for (const char* path :
+       {"/v1/sequences/create", "/v1/sequences/change", "/v1/backup/begin", "/v1/backup/continue",
+        "/v1/witness", "/v1/restore/step", "/v1/restore/part", "/v1/recover"}) {
     for (const char* role : {"agent", "viewer"})
       EXPECT_TRUE(Curl(deployment, role, path, create).ends_with(" 403")) << path;
   }
@@ -64,7 +65,7 @@ TEST(Api, AStrangersBodyIsRefusedAtOnceAndNeverHeld) {
   const Deployment deployment;
   deployment.allocators[0].process.CapMemory(16 * kMiB);
   const Descriptor socket = ConnectLoopback(deployment.allocators[0].port);
-  ASSERT_TRUE(SendAll(socket, "POST /v1/restore HTTP/1.1\r\nContent-Length: 900000000\r\n\r\n"));
+  ASSERT_TRUE(SendAll(socket, "POST /v1/recover HTTP/1.1\r\nContent-Length: 900000000\r\n\r\n"));
   EXPECT_TRUE(ReceiveUntil(socket).starts_with("HTTP/1.1 401"));
   SendAll(socket, std::string(64 * kMiB, 'x'));
   deployment.Do({"status"});

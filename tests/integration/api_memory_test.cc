@@ -42,7 +42,7 @@ class ApiMemory : public testing::Test {
 TEST_F(ApiMemory, ABodyThatIsOnlyAnnouncedTakesNone) {
   allocator.CapMemory(16 * kMiB);
   Send(100, Head("agent", "/v1/exchange", 16'000'000) + std::string(1'000, ' '));
-  Send(2, Head("admin", "/v1/restore", 900'000'000) + std::string(1'000, ' '));
+  Send(2, Head("admin", "/v1/recover", 900'000'000) + std::string(1'000, ' '));
   ExpectServing();
 }
 

@@ -228,6 +228,8 @@ TEST(StoredFormats, Version2StillOpens) {
     EXPECT_EQ(deployment->Next("orders"), 1101);
     EXPECT_EQ(At(deployment->Do({"whois", "orders", "1", "--json"}), "/suspect/last"), R"("100")");
   }
+  restored.Do({"backup", restored.home / "backup"});
+  EXPECT_TRUE(Contents(restored.home / "backup").starts_with("idlease backup 2 "));
 }
 
 TEST(StoredFormats, Version1StillOpens) {

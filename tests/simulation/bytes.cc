@@ -18,12 +18,8 @@ Result<ExchangeReply> ThroughBytes(const Timeline& timeline, Result<ExchangeRepl
   return *FromJson<ExchangeReply>(ToJson(*reply));
 }
 
-Backup ThroughBytes(const Timeline& timeline, Backup backup) {
-  return timeline.real_bytes ? *DecodeArchive<BackupHeader>(EncodeArchive(backup)) : std::move(backup);
-}
-
 Testimony ThroughBytes(const Timeline& timeline, Testimony testimony) {
-  return timeline.real_bytes ? *DecodeArchive<WitnessHeader>(EncodeArchive(testimony)) : std::move(testimony);
+  return timeline.real_bytes ? *DecodeTestimony(EncodeTestimony(testimony)) : std::move(testimony);
 }
 
 }  // namespace idlease::sim

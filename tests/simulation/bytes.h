@@ -1,7 +1,7 @@
-// What is left of a record, a message or a backup once it has been written and read again.
+// What is left of a record, a message or a witness once it has been written and read again.
 #pragma once
 
-#include "allocator/core/archive.h"
+#include "allocator/core/testimony.h"
 #include "tests/simulation/timeline.h"
 
 namespace idlease::sim {
@@ -10,7 +10,6 @@ namespace idlease::sim {
 RecordPtr ThroughBytes(const Timeline& timeline, const Key& key, RecordPtr record);
 Exchange ThroughBytes(const Timeline& timeline, Exchange exchange);
 Result<ExchangeReply> ThroughBytes(const Timeline& timeline, Result<ExchangeReply> reply);
-Backup ThroughBytes(const Timeline& timeline, Backup backup);
 Testimony ThroughBytes(const Timeline& timeline, Testimony testimony);
 
 }  // namespace idlease::sim

@@ -1,7 +1,5 @@
 #include "tests/simulation/operator.h"
 
-#include "tests/simulation/bytes.h"
-
 namespace idlease::sim {
 
 void Operator::Create(const std::string& name, const SettingFlags& settings) {
@@ -84,17 +82,16 @@ void Operator::ForgetChanges() {
 }
 
 void Operator::TakeBackup() {
-  AnyAllocator().Call([](Allocator& core) { return core.backups().Take(false, "admin"); },
-                      [this, backup = backup_](Result<Backup> taken) {
-                        if (taken) *backup = ThroughBytes(timeline_, *taken);
+  AnyAllocator().Call([](Allocator& core) { return CopyStore(core, false); },
+                      [backup = backup_](Result<Backup> taken) {
+                        if (taken) *backup = *std::move(taken);
                       });
 }
 
-Result<RestoreSummary> Operator::Restore(Site& site, std::optional<RestoreMode> mode) {
+Result<void> Operator::Restore(Site& site, std::optional<RestoreMode> mode, std::size_t allocator) {
   timeline_.Trace("the operator restores a backup");
-  return world_.Ask(site, 0, [backup = *backup(), mode](Allocator& core) {
-    return core.backups().Load(backup, mode, true, "admin");
-  });
+  const Backup file = *backup();  // A newer one may arrive meanwhile.
+  return RestoreWhole(world_, site, allocator, file, mode);
 }
 
 void Operator::Recover(bool moved) {
@@ -102,6 +99,9 @@ void Operator::Recover(bool moved) {
   if (!world_.allocators[allocator].alive()) return;
   const auto before = world_.store.transactions();
   Result<RecoveryPlan> plan = world_.Recover({.moved = moved}, allocator);
+  if (!plan && plan.error().message.find("run `idlease restore` again") != std::string::npos &&
+      Restore(world_.site, std::nullopt, allocator))
+    plan = world_.Recover({.moved = moved}, allocator);
   if (plan.Is(Code::kRefused)) {
     // Each margin must cover the one before it, which a later setback may have undone.
     plan = world_.Recover({.margin = margin_ *= 2, .hold_workers = 2 * longest_reserve_}, allocator);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/simulation/world.h"
+#include "tests/simulation/backup.h"
 
 namespace idlease::sim {
 
@@ -26,8 +26,9 @@ class Operator {
 
   void TakeBackup();
   const std::optional<Backup>& backup() const { return *backup_; }
-  Result<RestoreSummary> Restore(Site& site, std::optional<RestoreMode> mode);
-  // Runs `recover`, and again with their word on counters and worker IDs if it asks for that.
+  Result<void> Restore(Site& site, std::optional<RestoreMode> mode, std::size_t allocator = 0);
+  // Runs `recover`, and again with their word on counters and worker IDs if it asks for that. If it asks
+  // for a restore to be run again, they do that.
   void Recover(bool moved = false);
 
   Duration longest_reserve() const { return longest_reserve_; }

@@ -71,7 +71,7 @@ plant(blocks_not_recalled allocator/core/recovery_plan.cc "sequence->terms.floor
 plant(young_cluster_leases allocator/core/other_clusters.cc "if (!own.founded_at ||" "if (true ||")
 plant(older_cluster_pauses allocator/core/other_clusters.cc "founded_at < own.founded_at" "founded_at != own.founded_at")
 plant(clusters_not_compared agent/core/cluster_check.cc "return a.id != b.id ||" "return")
-plant(copy_takes_the_tokens allocator/core/backups.cc "if (mode == RestoreMode::kCopy) return AsCopyOf(mine, theirs);" "")
+plant(copy_takes_the_tokens allocator/core/restores.cc "if (mode == RestoreMode::kCopy) return AsCopyOf(mine, theirs);" "")
 plant(clone_unnoticed agent/core/agent.cc "messages_.IsAnothers(*reply.last_heard)" "false")
 plant(clone_keeps_its_leases agent/core/agent.cc "entry.supply->Abandon();" "")
 plant(clone_releases_its_workers agent/core/snowflake_supply.cc

@@ -124,7 +124,8 @@ void Process::Kill() {
 }
 
 int Process::Wait() {
-  if (pid_ > 0) waitpid(std::exchange(pid_, 0), &status_, 0);
+  if (rusage usage{}; pid_ > 0 && wait4(std::exchange(pid_, 0), &status_, 0, &usage) > 0)
+    last_peak_bytes_ = usage.ru_maxrss * std::int64_t{kKiB};
   return WIFEXITED(status_) ? WEXITSTATUS(status_) : 128 + WTERMSIG(status_);
 }
 
@@ -144,6 +145,13 @@ bool Process::IsRunning() {
 }
 
 std::int64_t Process::ResidentBytes() const { return MemoryFigure(pid_, 1); }
+
+std::int64_t Process::PeakResidentBytes() const {
+  if (pid_ == 0) return last_peak_bytes_;
+  constexpr std::string_view kField = "VmHWM:";
+  const std::string status = Contents(fmt::format("/proc/{}/status", pid_));
+  return std::stoll(status.substr(status.find(kField) + kField.size())) * std::int64_t{kKiB};
+}
 
 void Process::CapMemory(std::size_t growth) const {
   const rlim_t bytes = static_cast<rlim_t>(MemoryFigure(pid_, 5)) + growth;

@@ -65,6 +65,8 @@ class Process {
   pid_t pid() const { return pid_; }
   std::string Log() const { return Contents(log_); }
   std::int64_t ResidentBytes() const;
+  // The most that it has had, in its present run or else its last.
+  std::int64_t PeakResidentBytes() const;
   // Makes any allocation fail that would take it more than `growth` bytes past what it has now.
   void CapMemory(std::size_t growth) const;
 
@@ -74,6 +76,7 @@ class Process {
   Path log_;
   pid_t pid_ = 0;
   int status_ = 0;
+  std::int64_t last_peak_bytes_ = 0;
 };
 
 struct Output {

@@ -123,7 +123,7 @@ TEST(Formats, ARecordHasTheLowestVersionThatCanHoldIt) {
   record.As<Sequence>().AddSuspect({.first = 1, .last = 2});
   EXPECT_TRUE(Must(EncodeRecord("sequences/a", record)).starts_with("idlease record 2 "));
   EXPECT_TRUE(
-      EncodeArchive(Backup{.records = {{"sequences/a", Share(record)}}}).starts_with("idlease backup 2 "));
+      EncodeTestimony({.records = {{"sequences/a", Share(record)}}}).starts_with("idlease witness 2 "));
 }
 
 }  // namespace

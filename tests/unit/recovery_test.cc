@@ -1,5 +1,6 @@
 // A store that went back. tests/integration/setback_test.cc does the like to real stores.
 #include "allocator/core/receipts.h"
+#include "tests/simulation/backup.h"
 #include "tests/unit/scenario.h"
 
 namespace idlease::sim {
@@ -213,13 +214,12 @@ TEST_F(Setback, AnAllocatorHasWitnessedEachOneThatItVouchedFor) {
 TEST_F(Setback, AnOldFinalBackupNeedsAMarginSinceItMayHaveBeenUsed) {
   World& source = Begin();
   LeaseBlocks(source, 2);
-  const Backup backup =
-      Must(source.Ask(0, [](Allocator& core) { return core.backups().Take(true, "admin"); }));
+  const Backup backup = Must(source.Ask(0, [](Allocator& core) { return CopyStore(core, true); }));
   EXPECT_TRUE(Fails(source.Recover({.margin = 1}), Code::kRefused, "for good"));
   for (const Duration age : {Duration(1min), Duration(2h)}) {
     World target(2);
     target.RunFor(age);
-    Must(target.Ask(0, [&](Allocator& core) { return core.backups().Load(backup, {}, true, "admin"); }));
+    Must(RestoreWhole(target, target.site, 0, backup));
     EXPECT_FALSE(target.allocators[0].core().Ready());
     EXPECT_TRUE(target.allocators[0].disk().records.contains(kOrders));
     EXPECT_TRUE(target.store.Peek(kOrders)->freeze);

@@ -112,8 +112,11 @@ TEST(Upgrade, AStateDirectoryABackupAndTheCodesOfTheReleaseOpenWhole) {
   ASSERT_TRUE(Exits(TryOldCommand(deployment, {"backup", deployment.home / "backup"}), 0));
   EXPECT_TRUE(Exits(deployment.Try({"restore", deployment.home / "backup", "--as-copy", "--yes"}), 1,
                     "upgrade it first"));
+  EXPECT_TRUE(Exits(deployment.Try({"backup", deployment.home / "other"}), 1, "upgrade it first"));
 
   UpgradeAllocator(deployment, 0);
+  EXPECT_TRUE(Exits(TryOldCommand(deployment, {"backup", deployment.home / "other", "--final", "--yes"}), 1,
+                    "upgrade the command"));
   EXPECT_EQ(ask(deployment), answers);
   deployment.agents[0].process.Restart();
   tables.DrawEveryKind(deployment);

@@ -8,21 +8,6 @@
 
 namespace idlease {
 
-// A set of records, and a header that says whose they are.
-template <typename Header>
-struct Archive {
-  Header header;
-  RecordMap records;
-};
-
-struct BackupHeader {
-  static constexpr std::string_view kFormat = "backup";
-
-  WallTime taken_at;
-  bool final = false;  // The source was frozen for good first, so this holds its every grant.
-};
-BOOST_DESCRIBE_STRUCT(BackupHeader, (), (taken_at, final))
-
 // Where a state directory came from, if it turned out to be a copy.
 struct CopyOrigin {
   std::string allocator;
@@ -49,8 +34,10 @@ struct WitnessHeader {
 };
 BOOST_DESCRIBE_STRUCT(WitnessHeader, (), (allocator, beat, claims, copied_from, marker))
 
-using Backup = Archive<BackupHeader>;
 // All that one allocator has witnessed.
-using Testimony = Archive<WitnessHeader>;
+struct Testimony {
+  WitnessHeader header;
+  RecordMap records;
+};
 
 }  // namespace idlease
