@@ -1,6 +1,9 @@
 // The commands that show the cluster, and who holds what.
+#include <algorithm>
+
 #include "cli/command.h"
 #include "cli/table.h"
+#include "common/core/status.h"
 #include "common/shell/host.h"
 
 namespace idlease {
@@ -18,31 +21,54 @@ std::string Extent(const LeaseInfo& lease) {
       FormatTime(lease.from.value_or(WallTime())), FormatTime(lease.until.value_or(WallTime())));
 }
 
+std::string Health(const Status& status) {
+  const auto warnings = static_cast<std::size_t>(std::ranges::count_if(status.problems, &Problem::warning));
+  const std::string health = status.healthy ? "healthy" : Count(status.problems.size() - warnings, "problem");
+  return warnings == 0 ? health : health + ", with " + Count(warnings, "warning");
+}
+
+std::string AllocatorLine(const AllocatorInfo& allocator) {
+  if (allocator.unknown) return allocator.address + " not asked; name it with --allocator";
+  const bool is_stopped = allocator.store.value_or(StoreState::kServing) != StoreState::kServing;
+  return fmt::format("{} {}{}{}", allocator.address, NameOf(allocator.state),
+                     is_stopped ? " but " + NameOf(*allocator.store) : "",
+                     allocator.version.empty() ? "" : ", version " + allocator.version);
+}
+
+// Problems that differ only in their subjects, as of allocators that share a store, are shown as one.
+std::string ProblemsText(const std::vector<Problem>& problems) {
+  std::string text;
+  for (auto next = problems.begin(); next != problems.end();) {
+    const Problem& problem = *next;
+    std::vector<std::string> subjects;
+    for (; next != problems.end() && next->code == problem.code && next->message == problem.message; ++next)
+      subjects.push_back(next->subject);
+    Table table;
+    table.Row("  what happened", problem.happened).Row("  for callers", problem.effect);
+    table.Row("  what to do", problem.remedy);
+    text += fmt::format("\n{} ({}){}\n{}", problem.code, Join(subjects, ", "),
+                        problem.warning ? ", a warning" : "", table.Render());
+  }
+  return text;
+}
+
 std::string StatusScreen(const Status& status) {
   Table table;
-  table.Row("health", status.problems.empty() ? "healthy"
-                      : status.healthy        ? "healthy, with " + Count(status.problems.size(), "warning")
-                                              : Count(status.problems.size(), "problem"));
+  table.Row("health", Health(status));
+  if (status.first_dry) table.Row("first dry", DescribeFirstDry(*status.first_dry));
   if (status.cluster)
     table.Row("cluster", *status.cluster + (status.copy_of ? ", a copy of " + *status.copy_of : ""));
   table.Row("store", fmt::format("{}, {}", status.store.kind, NameOf(status.store.state)));
-  for (const AllocatorInfo& allocator : status.allocators) {
-    if (allocator.state == Presence::kGone) continue;
-    table.Row("allocator", fmt::format("{} {}, version {}", allocator.address, NameOf(allocator.state),
-                                       allocator.version));
-  }
+  for (const AllocatorInfo& allocator : status.allocators) table.Row("allocator", AllocatorLine(allocator));
   table.Row("agents", fmt::format("{} live, {} stale", status.agents.live, status.agents.stale));
   const SequenceCounts& sequences = status.sequences;
   table.Row("sequences", fmt::format("{} active, {} paused, {} retired", sequences.active, sequences.paused,
                                      sequences.retired));
-  std::string text = table.Render();
-  for (const Problem& problem : status.problems)
-    text += fmt::format("\n{} ({})\n  {}\n", problem.code, problem.subject, problem.message);
-  return text;
+  return table.Render() + ProblemsText(status.problems);
 }
 
 Result<void> ShowStatus(Invocation& call) {
-  const Status status = TRY(call.Call(GetStatus()));
+  const Status status = TRY(call.GatherStatus());
   if (!status.healthy) call.MarkUnhealthy();
   return call.Show(status, StatusScreen);
 }

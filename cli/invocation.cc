@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "common/core/status.h"
 #include "common/shell/files.h"
 
 namespace idlease {
@@ -18,6 +19,35 @@ Result<std::vector<Url>> Invocation::Allocators() {
     client_.emplace(loop_, std::move(access));
   }
   return client_->allocators();
+}
+
+Result<void> Invocation::CheckAnswers(std::size_t allocator) {
+  if (TRY(Allocators()).size() == 1) return {};
+  if (answering_.empty() || loop_.ReadClocks().boot - heard_at_ >= kSoundingLife) {
+    answering_ = client_->SoundOut(kCommandTimeout, kStragglerWait);
+    heard_at_ = loop_.ReadClocks().boot;
+  }
+  return answering_[allocator];
+}
+
+// To succeed through another allocator would hide that this one still holds the request.
+Failure Invocation::MayYetBeApplied(const Failure& timeout) {
+  return Fail(
+      Code::kUnreachable,
+      "{}. It has the request, and may still carry it out when it wakes; restart that allocator, and then "
+      "repeat the command",
+      timeout.message);
+}
+
+Result<Status> Invocation::GatherStatus() {
+  const std::vector<Url> allocators = TRY(Allocators());
+  std::vector<Result<Status>> statuses =
+      client_->AwaitAll(GetStatus(), kCommandTimeout, kStatusStragglerWait);
+  std::vector<StatusReply> replies;
+  replies.reserve(allocators.size());
+  for (std::size_t i = 0; i < allocators.size(); ++i)
+    replies.push_back({allocators[i].address.Text(), std::move(statuses[i])});
+  return MergeStatuses(std::move(replies));
 }
 
 Result<void> Invocation::Print(std::string_view text) { return WriteAll(STDOUT_FILENO, text, "the output"); }

@@ -28,8 +28,10 @@ class Invocation {
 
   template <typename Request, typename Reply = typename Request::Reply>
   Result<Reply> CallAt(std::size_t allocator, const Request& request, Duration timeout = kCommandTimeout) {
-    TRY(Allocators());
-    return client_->Await(allocator, request, timeout);
+    TRY(CheckAnswers(allocator));
+    Result<Reply> reply = client_->Await(allocator, request, timeout);
+    if (!reply.Is(Code::kUnreachable)) heard_at_ = loop_.ReadClocks().boot;
+    return reply;
   }
 
   // Tries each allocator until one can answer. Every request is safe to repeat.
@@ -38,13 +40,21 @@ class Invocation {
     const std::size_t count = TRY(Allocators()).size();
     std::optional<Failure> failure;
     for (std::size_t tries = 0; tries < count; ++tries, allocator_ = (allocator_ + 1) % count) {
+      const bool is_sent = static_cast<bool>(CheckAnswers(allocator_));
+      const BootTime deadline = loop_.ReadClocks().boot + timeout;
       Result<Reply> reply = CallAt(allocator_, request, timeout);
       if (!reply.Is(Code::kUnreachable) && !reply.Is(Code::kUnavailable) && !reply.Is(Code::kFrozen))
         return reply;
+      if (Request::kRole == Role::kAdmin && is_sent && reply.Is(Code::kUnreachable) &&
+          loop_.ReadClocks().boot >= deadline)
+        return MayYetBeApplied(reply.error());
       if (!failure || failure->code == Code::kUnreachable) failure = reply.error();
     }
     return *failure;
   }
+
+  // Asks every allocator at once.
+  Result<Status> GatherStatus();
 
   // Prints `value` as JSON, or as `format` writes it for people.
   template <typename T, typename Format>
@@ -63,10 +73,17 @@ class Invocation {
   bool healthy() const { return healthy_; }
 
  private:
+  // Fails for an allocator that hangs while another answers. It is sent no request, since it would cost the
+  // whole timeout, and would apply a change whenever it woke, perhaps after a later one.
+  Result<void> CheckAnswers(std::size_t allocator);
+  static Failure MayYetBeApplied(const Failure& timeout);
+
   const Options& options_;
   std::vector<std::string> arguments_;
   EventLoop loop_;
   std::optional<ApiClient> client_;
+  std::vector<Result<void>> answering_;  // By allocator.
+  BootTime heard_at_;
   std::size_t allocator_ = 0;
   bool healthy_ = true;
 };

@@ -25,7 +25,7 @@ Agent::Agent(AgentConfig config, std::uint64_t seed, Entropy entropy)
       open_(config_.allocators.size()) {
   std::erase_if(config_.preload, FindBuiltIn);
   std::ranges::sort(config_.habits, {}, &Habit::sequence);
-  for (const Code code : {Code::kExhausted, Code::kUnavailable})
+  for (const Code code : {Code::kExhausted, Code::kPaused, Code::kUnavailable})
     figures_.refusals[code] = 0;  // Alerts need the zero.
 }
 
@@ -33,6 +33,7 @@ Result<bool> Agent::Fill(Order& order, Now now) {
   const BootTime short_since = order.short_since;
   Result<bool> filled = Attempt(order, now);
   if (!filled) ++figures_.refusals[filled.error().code];
+  if (!filled && stage_ == Stage::kServing) refusals_.Note(order.sequence, filled.error(), now.boot);
   if (short_since != kNever && (!filled || order.short_since == kNever))
     figures_.waits.Observe(now.boot - short_since);
   return filled;
@@ -123,6 +124,7 @@ std::optional<Agent::Outgoing> Agent::Poll(Now now) {
   if (now.boot >= report_at_ || stage_ == Stage::kLeaving) {
     LookUpExpected();
     exchange.report = DescribeHoldings();
+    exchange.report->outlook = DescribeOutlook(now.boot);
   }
   if (now.boot >= cluster_.LeaseAt() || stage_ == Stage::kLeaving) GatherAsks(exchange.asks, now.boot);
   exchange.leaving = stage_ == Stage::kLeaving && HasRoom(exchange.asks);
@@ -335,7 +337,7 @@ void Agent::TakeAnswers(const ExchangeReply& reply, const SentExchange& sent, Bo
     if (accepted ? ask != nullptr : settled && supply->DueAt(now) > now) {
       entry->backoff.Clear();
     } else if (!accepted) {
-      NoteFailure(entry->backoff, accepted.error(), sent.sent_at, now);
+      NoteFailure(entry->backoff, surroundings_.clock.TrueCause(accepted.error()), sent.sent_at, now);
       try_another = true;
     }
     if (supply->terms().version != version) entry->backoff.Clear();
@@ -408,32 +410,6 @@ std::vector<SequenceFigures> Agent::MeasureSequences(BootTime now) const {
     if (supply.terms().state == SequenceState::kActive) all.back().reserve = supply.Reserve(now);
   }
   return all;
-}
-
-std::vector<Problem> Agent::Problems() const {
-  std::vector<Problem> problems;
-  if (const std::optional<Failure> alarm = cluster_.Alarm())
-    problems.push_back({"mixed_clusters", config_.identity.name, alarm->message});
-  if (link_.error() && !(is_slow_ && open_.HasOverdue())) {
-    problems.push_back({"no_allocator", config_.identity.name, link_.error()->message});
-  } else if (is_slow_) {
-    problems.push_back(
-        {"slow_allocator", config_.identity.name,
-         fmt::format("the allocator takes over {} to answer", FormatDuration(kExchangeTimeout))});
-  }
-  if (const std::optional<Failure>& alarm = surroundings_.clock.alarm()) {
-    problems.push_back({"clock_skew", config_.identity.name, alarm->message});
-  }
-  if (const std::optional<Failure> alarm = surroundings_.filters.Alarm())
-    problems.push_back({"no_filter", config_.identity.name, alarm->message});
-  for (const auto& [name, entry] : entries_) {
-    if (entry.backoff.error()) problems.push_back({"no_lease", name, entry.backoff.error()->message});
-  }
-  for (const std::string& name : config_.preload) {
-    if (has_connected_ && !entries_.contains(name))
-      problems.push_back({"no_lease", name, Within("--preload", NoSuchSequence(name)).message});
-  }
-  return problems;
 }
 
 }  // namespace idlease

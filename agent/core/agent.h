@@ -14,8 +14,10 @@
 #include "agent/core/directory.h"
 #include "agent/core/message_log.h"
 #include "agent/core/open_exchanges.h"
+#include "agent/core/refusal_log.h"
 #include "agent/core/supply.h"
 #include "common/core/histogram.h"
+#include "common/core/problem.h"
 
 namespace idlease {
 
@@ -95,7 +97,7 @@ class Agent {
   FilterShelf& filters() { return surroundings_.filters; }
 
   Result<void> CheckReady(BootTime now) const;
-  std::vector<Problem> Problems() const;
+  std::vector<Problem> Problems(BootTime now) const;
   const Figures& figures() const { return figures_; }
   Report DescribeHoldings() const;
   // In the order that they were first used.
@@ -134,6 +136,12 @@ class Agent {
   void TakeAnswers(const ExchangeReply& reply, const SentExchange& sent, BootTime now);
   void NoteFailure(Backoff& backoff, const Failure& error, BootTime sent_at, BootTime now);
 
+  // A slow allocator's reply is overdue each time, and yet it comes.
+  bool IsCutOff() const { return link_.error() && !(is_slow_ && open_.HasOverdue()); }
+  std::optional<Runway> FindFirstDry(BootTime now) const;
+  std::vector<Shortage> FindShortages(BootTime now) const;
+  Outlook DescribeOutlook(BootTime now) const;
+
   AgentConfig config_;
   Surroundings surroundings_;
   BuiltIns built_ins_;
@@ -164,6 +172,7 @@ class Agent {
   BootTime report_at_;
   std::int64_t changes_ = 0;
   Figures figures_;
+  RefusalLog refusals_;
 };
 
 }  // namespace idlease

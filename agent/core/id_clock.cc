@@ -1,12 +1,14 @@
 #include "agent/core/id_clock.h"
 
 #include "common/core/limits.h"
+#include "common/core/problem.h"
 #include "common/core/terms.h"
 
 namespace idlease {
 
 void IdClock::Observe(WallTime allocator, BootTime sent_at, Now now) {
   const auto round_trip = now.boot - sent_at;
+  lead_.reset();
   // The true difference is less than this by the time that the reply took, which is at most the round trip.
   const Duration ahead = now.wall - allocator;
   if (ahead < -kClockTolerance || ahead > kClockTolerance + round_trip) {
@@ -19,6 +21,11 @@ void IdClock::Observe(WallTime allocator, BootTime sent_at, Now now) {
   const ExactTime time = anchor_ ? std::max<ExactTime>(ReadExactly(now.boot), now.wall) : now.wall;
   // The wall clock is read in whole milliseconds, so a lead of less than one is no lead.
   anchor_ = {now.boot, time, std::chrono::floor<Duration>(time - now.wall)};
+  if (Read(now.boot) - allocator > kClockTolerance + round_trip) lead_ = Read(now.boot) - allocator;
+}
+
+Failure IdClock::TrueCause(const Failure& refusal) const {
+  return lead_ && refusal.code == Code::kClockSkew ? IdClockAhead(*lead_) : refusal;
 }
 
 }  // namespace idlease

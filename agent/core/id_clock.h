@@ -21,6 +21,10 @@ class IdClock {
 
   // Set while the two clocks disagree.
   const std::optional<Failure>& alarm() const { return alarm_; }
+  // Set while they agree, and this clock is too far ahead of them to be leased a worker ID.
+  const std::optional<Duration>& lead() const { return lead_; }
+  // An allocator sees only this clock, so it takes such a lead for a fault of the host's time sync.
+  Failure TrueCause(const Failure& refusal) const;
 
  private:
   using ExactTime = std::chrono::sys_time<std::chrono::microseconds>;
@@ -38,6 +42,7 @@ class IdClock {
 
   std::optional<Anchor> anchor_;
   std::optional<Failure> alarm_;
+  std::optional<Duration> lead_;
 };
 
 }  // namespace idlease

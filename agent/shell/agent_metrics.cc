@@ -39,9 +39,9 @@ void AddSequences(MetricsPage& page, std::vector<SequenceFigures> sequences) {
 std::string AgentMetrics(const Agent& agent, BootTime now) {
   MetricsPage page;
   page.Add({"agent_ready", "1 if /readyz succeeds."}, agent.CheckReady(now) ? 1 : 0);
-  std::map<std::string, int> problems{
-      {"clock_skew", 0}, {"no_allocator", 0}, {"no_filter", 0}, {"no_lease", 0}};
-  for (const Problem& problem : agent.Problems()) ++problems[problem.code];
+  std::map<std::string, int> problems{{"clock_skew", 0},   {"id_clock_ahead", 0}, {"mixed_clusters", 0},
+                                      {"no_allocator", 0}, {"no_filter", 0},      {"no_lease", 0}};
+  for (const Problem& problem : agent.Problems(now)) ++problems[problem.code];
   for (const auto& [code, count] : problems)
     page.Add({"agent_problems", "This agent's problems, by their code in the runbooks."}, count,
              {{"code", code}});

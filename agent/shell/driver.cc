@@ -99,7 +99,7 @@ void Driver::OnReply(const std::function<void(Now)>& tell) {
 void Driver::LogProblems(BootTime now) {
   if (now < next_problem_check_) return;
   next_problem_check_ = now + kRecheckInterval;
-  problems_.Update(agent_.Problems());
+  problems_.Update(agent_.Problems(now));
 }
 
 }  // namespace idlease

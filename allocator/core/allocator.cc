@@ -30,7 +30,7 @@ Result<Token> Allocator::Authenticate(std::string_view token) const {
               "the allocator does not know this token, or it was revoked; check --token-file");
 }
 
-std::vector<Problem> Allocator::Problems() const { return OwnProblems(context_, others_); }
+std::vector<Problem> Allocator::Problems() const { return OwnProblems(context_, fleet_, others_); }
 
 Task<ExchangeReply> Allocator::Serve(Exchange exchange, TokenInfo token) {
   co_await CheckExchange(exchange);
@@ -41,7 +41,7 @@ Task<ExchangeReply> Allocator::Serve(Exchange exchange, TokenInfo token) {
   const std::optional<MessageId> last_heard =
       exchange.id ? clones_.NoteMessage(instance, *exchange.id) : std::nullopt;
   audit_.Examine(exchange);
-  if (!exchange.probe) co_await fleet_.Hear(exchange);
+  if (!exchange.probe) fleet_.Hear(exchange, token);
   if (!exchange.probe) meter_.NoteReport(exchange, token);
 
   ExchangeReply reply = co_await leasing_.Serve(exchange, token);

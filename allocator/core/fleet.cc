@@ -8,11 +8,43 @@
 namespace idlease {
 namespace {
 
-constexpr std::size_t kMaxAlarmBytes = 256;
-constexpr std::size_t kMaxPublishedProblems = 32;
+// An agent's words go into notes, and onto an operator's terminal.
+std::string Bounded(std::string text, std::size_t most_bytes) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
+  return text.size() > most_bytes ? "see the agent's log" : text;
+}
 
 std::optional<std::string> Bounded(const std::optional<std::string>& alarm) {
-  return alarm && alarm->size() > kMaxAlarmBytes ? "see the agent's log" : alarm;
+  return alarm ? std::optional(Bounded(*alarm, kMaxAlarmBytes)) : std::nullopt;
+}
+
+Outlook Bounded(Outlook outlook, const TokenInfo& token) {
+  const auto is_foreign = [&](const auto& part) {
+    return !CheckSequenceName(part.sequence) || !token.Covers(part.sequence);
+  };
+  if (outlook.first_dry && is_foreign(*outlook.first_dry)) outlook.first_dry.reset();
+  outlook.shortages.resize(std::min(outlook.shortages.size(), kMaxShortages));
+  outlook.shortages.shrink_to_fit();
+  std::erase_if(outlook.shortages, is_foreign);
+  for (Shortage& shortage : outlook.shortages) shortage.cause = Bounded(shortage.cause, kMaxCauseBytes);
+  if (outlook.cut_off) outlook.cut_off->cause = Bounded(outlook.cut_off->cause, kMaxCauseBytes);
+  return outlook;
+}
+
+// Which troubles an agent has, without their changing figures.
+auto TroublesOf(const AgentInfo& agent) {
+  std::vector<std::tuple<std::string, bool, bool>> shortages;
+  const std::optional<Outlook>& outlook = agent.outlook;
+  for (const Shortage& shortage : outlook ? std::span(outlook->shortages) : std::span<const Shortage>())
+    shortages.emplace_back(shortage.sequence, shortage.refused, shortage.over);
+  return std::tuple(agent.clock_alarm.has_value(), agent.filter_alarm.has_value(),
+                    agent.cluster_alarm.has_value(), outlook && outlook->clock_lead,
+                    outlook && outlook->cut_off, std::move(shortages));
+}
+
+// Otherwise an agent that is gone has only been silent for long.
+bool HasLeft(const AgentInfo& agent, const FleetNote& note) {
+  return agent.state == Presence::kGone && note.allocator.last_seen - agent.last_seen < kGoneAfter;
 }
 
 Presence After(Duration silence) {
@@ -21,7 +53,7 @@ Presence After(Duration silence) {
 
 }  // namespace
 
-Result<void> Fleet::Hear(const Exchange& exchange) {
+void Fleet::Hear(const Exchange& exchange, const TokenInfo& token) {
   const BootTime now = context_.Clocks().boot;
   const bool is_new = !agents_.contains(exchange.agent.instance);
   if (is_new && agents_.size() >= kMaxAgents && now >= next_eviction_) {
@@ -29,23 +61,25 @@ Result<void> Fleet::Hear(const Exchange& exchange) {
     next_eviction_ = now + kRecheckInterval;
   }
   if (is_new && agents_.size() >= kMaxAgents) {
-    return Fail(Code::kTooLarge, "this allocator has {} live agents, which is its limit; add an allocator",
-                kMaxAgents);
+    if (!IsOverfull() || exchange.changes <= unlisted_->changes) unlisted_ = {exchange.changes, now};
+    return;
   }
   Heard& heard = agents_[exchange.agent.instance];
   AgentInfo& info = heard.info;
   has_news_ |=
       is_new || exchange.leaving || info.changes != exchange.changes || now - heard.at >= kStaleAfter;
-  heard.at = now;
+  // A message that was overtaken or repeated says nothing of how the agent is now.
+  const bool is_latest =
+      !exchange.id || !info.last_message || exchange.id->serial > info.last_message->serial;
+  if (is_latest) heard.at = now;
+  if (is_latest && exchange.report) NoteTroubles(heard, *exchange.report, token);
+  if (context_.gate.IsOpen()) heard.served_at = now;
   static_cast<AgentIdentity&>(info) = exchange.agent;
   info.changes = exchange.changes;
   if (exchange.id && (!info.last_message || exchange.id->serial >= info.last_message->serial))
     info.last_message = exchange.id;
   if (exchange.leaving) info.state = Presence::kGone;
   if (const std::optional<Report>& report = exchange.report) {
-    info.clock_alarm = Bounded(report->clock_alarm);
-    info.filter_alarm = Bounded(report->filter_alarm);
-    info.cluster_alarm = Bounded(report->cluster_alarm);
     info.held = info.served = 0;
     for (const Holding& holding : report->holdings) {
       const auto count = [](std::int64_t number) { return std::max<std::int64_t>(number, 0); };
@@ -53,8 +87,25 @@ Result<void> Fleet::Hear(const Exchange& exchange) {
       info.served = SaturatingSum(info.served, count(holding.served));
     }
   }
-  return {};
 }
+
+void Fleet::NoteTroubles(Heard& heard, const Report& report, const TokenInfo& token) {
+  AgentInfo& info = heard.info;
+  const auto before = TroublesOf(info);
+  info.clock_alarm = Bounded(report.clock_alarm);
+  info.filter_alarm = Bounded(report.filter_alarm);
+  info.cluster_alarm = Bounded(report.cluster_alarm);
+  info.outlook = report.outlook ? std::optional(Bounded(*report.outlook, token)) : std::nullopt;
+  // The first report after any outage tells of it. That is news only if this allocator's answers did not end
+  // it.
+  if (info.outlook && info.outlook->cut_off &&
+      !(context_.gate.IsOpen() && heard.served_at &&
+        context_.Clocks().boot - *heard.served_at < info.outlook->cut_off->length))
+    info.outlook->cut_off.reset();
+  has_news_ |= TroublesOf(info) != before;
+}
+
+bool Fleet::IsOverfull() const { return unlisted_ && context_.Clocks().boot - unlisted_->at < kStaleAfter; }
 
 std::size_t Fleet::CountLive() const {
   const BootTime now = context_.Clocks().boot;
@@ -64,6 +115,8 @@ std::size_t Fleet::CountLive() const {
 
 Task<> Fleet::Publish(std::vector<Problem> problems) {
   problems.resize(std::min(problems.size(), kMaxPublishedProblems));
+  const std::size_t live = CountLive();
+  has_news_ |= std::exchange(published_live_, live) != live;  // One may have fallen silent.
   const bool changed =
       has_news_ || published_.allocator.changes != ConfirmedChanges() || published_.problems != problems;
   if (!changed && context_.Clocks().boot < next_publish_) co_return;
@@ -81,7 +134,10 @@ Task<> Fleet::Publish(std::vector<Problem> problems) {
     FleetNote shared = note;
     shared.agents.assign(share.begin(),
                          share.begin() + std::min<std::ptrdiff_t>(std::ssize(share), kAgentsPerNote));
-    if (part > 0) shared.allocator.changes = 0;
+    if (part > 0) {
+      shared.allocator.changes = 0;
+      shared.problems.clear();
+    }
     const RecordPtr record = context_.records.Stamp(std::move(shared));
     co_await Overwrite(context_.store, KeyOf<FleetNote>(fmt::format("{}.{}", context_.Id(), part)), record);
   }
@@ -95,18 +151,27 @@ Task<Fleet::Survey> Fleet::TakeSurvey() {
   Survey survey;
   std::map<std::string, AllocatorInfo> allocators;
   std::map<std::string, AgentInfo> agents;
+  // Allocators' clocks differ, so the time decides only among accounts of an agent that are as good.
+  std::map<std::string, std::tuple<bool, bool, WallTime>> ranks;
   const auto add = [&](const FleetNote& note) {
     // An agent is judged as of the note, for as long as the note's author is publishing.
-    const Presence author = After(now - note.allocator.last_seen - kPublishInterval);
+    // One from the future was written by a wrong clock, and must not stay fresh until then.
+    const Presence author = After(std::chrono::abs(now - note.allocator.last_seen) - kPublishInterval);
     AllocatorInfo& allocator = allocators.try_emplace(note.allocator.id, note.allocator).first->second;
     if (note.allocator.changes >= allocator.changes && note.allocator.last_seen >= allocator.last_seen) {
       allocator = note.allocator;
       allocator.state = author;
     }
     for (AgentInfo agent : note.agents) {
-      if (author != Presence::kLive) agent.state = std::max(agent.state, After(now - agent.last_seen));
-      AgentInfo& known = agents.try_emplace(agent.instance, agent).first->second;
-      if (agent.last_seen >= known.last_seen) known = std::move(agent);
+      const bool has_left = HasLeft(agent, note);
+      if (author != Presence::kLive)
+        agent.state = std::max(agent.state, After(std::chrono::abs(now - agent.last_seen)));
+      const std::tuple rank(has_left, agent.state == Presence::kLive, agent.last_seen);
+      auto& best = ranks.try_emplace(agent.instance, rank).first->second;
+      if (rank < best) continue;
+      best = rank;
+      AgentInfo& known = agents[agent.instance];
+      known = std::move(agent);
     }
     if (author != Presence::kLive || note.allocator.id == context_.Id()) return;
     survey.problems.insert(survey.problems.end(), note.problems.begin(), note.problems.end());
@@ -158,7 +223,7 @@ Task<> Fleet::Recall() {
     if (note.allocator.id != context_.Id()) continue;
     for (const AgentInfo& agent : note.agents) {
       Heard heard{agent, now.boot - std::clamp<Duration>(now.wall - agent.last_seen, 0ms, kForgetAfter)};
-      if (agent.state == Presence::kStale) heard.info.state = Presence::kLive;  // OwnView works that out.
+      if (!HasLeft(agent, note)) heard.info.state = Presence::kLive;  // OwnView works out the rest.
       agents_.try_emplace(agent.instance, std::move(heard));
       if (agent.last_message) clones_.NoteMessage(agent.instance, *agent.last_message);
     }
@@ -168,7 +233,10 @@ Task<> Fleet::Recall() {
 
 // An allocator that has just started does not know its agents yet, and so cannot speak for them.
 std::int64_t Fleet::ConfirmedChanges() const {
-  return context_.Clocks().boot < context_.listening_until ? 0 : catalog_.changes();
+  if (context_.Clocks().boot < context_.listening_until) return 0;
+  // Nobody else can tell that an agent which is not listed has yet to obey.
+  return IsOverfull() ? std::clamp<std::int64_t>(unlisted_->changes, 0, catalog_.changes())
+                      : catalog_.changes();
 }
 
 FleetNote Fleet::OwnView() const {

@@ -21,10 +21,12 @@ class Fleet {
   Fleet(Context& context, const Catalog& catalog, Clones& clones)
       : context_(context), catalog_(catalog), clones_(clones) {}
 
-  // Fails if kMaxAgents others are live.
-  Result<void> Hear(const Exchange& exchange);
+  // While kMaxAgents others are live, a new agent is not listed. It is served all the same.
+  void Hear(const Exchange& exchange, const TokenInfo& token);
 
   std::size_t CountLive() const;
+  // Whether an agent has lately gone unlisted.
+  bool IsOverfull() const;
 
   // Writes this allocator's notes, if they have news or are getting old.
   Task<> Publish(std::vector<Problem> problems);
@@ -35,10 +37,18 @@ class Fleet {
   struct Heard {
     AgentInfo info;
     BootTime at;
+    std::optional<BootTime> served_at;  // When it was last heard while this allocator was leasing.
 
     bool IsLive(BootTime now) const { return info.state == Presence::kLive && now - at < kStaleAfter; }
   };
 
+  // The agent that has obeyed the fewest changes, of those that were lately not listed.
+  struct Unlisted {
+    std::int64_t changes = 0;
+    BootTime at;
+  };
+
+  void NoteTroubles(Heard& heard, const Report& report, const TokenInfo& token);
   Task<std::vector<RecordPtr>> ReadNotes();
   Task<> Recall();
   std::int64_t ConfirmedChanges() const;
@@ -49,6 +59,8 @@ class Fleet {
   const Catalog& catalog_;
   Clones& clones_;
   std::map<std::string, Heard> agents_;  // By instance.
+  std::optional<Unlisted> unlisted_;
+  std::size_t published_live_ = 0;
   bool recalled_ = false;
   bool has_news_ = true;
   FleetNote published_;  // Without its agents.

@@ -2,73 +2,83 @@
 
 #include <algorithm>
 
+#include "allocator/core/fleet_health.h"
 #include "allocator/core/receipts.h"
 #include "allocator/core/sequence_rules.h"
 #include "allocator/core/suspects.h"
 #include "allocator/core/worker_pool.h"
 #include "common/core/enum_names.h"
+#include "common/core/status.h"
 
 namespace idlease {
 namespace {
-
-// These can stand for long, and must not hide what comes up meanwhile.
-bool IsWarning(const Problem& problem) {
-  return problem.code == "capacity_warning" || problem.code == "duplicates";
-}
 
 void AssessUniqueness(const std::string& name, const Sequence& sequence, WallTime now,
                       std::vector<Problem>& problems) {
   if (sequence.namesake) {
     const Result<void> apart = CheckApart(name, sequence, *sequence.namesake, now);
-    problems.push_back(
-        {"other_cluster", name,
-         apart ? fmt::format(
-                     "it can no longer repeat the IDs of an older cluster; run `idlease sequence resume {}`",
-                     name)
-               : apart.error().message});
+    problems.push_back(Diagnose(
+        "other_cluster", name,
+        apart ? fmt::format(
+                    "it can no longer repeat the IDs of an older cluster; run `idlease sequence resume {}`",
+                    name)
+              : fmt::format("{}. Then run `idlease sequence resume {}`", apart.error().message, name),
+        "it is paused, so they are refused until it is resumed"));
   }
   for (const Suspect& suspect : sequence.suspects) {
     if (now - suspect.found_at < kSuspectWarning)
-      problems.push_back({"duplicates", name,
-                          DescribeSuspect(name, sequence, suspect).message + ". Check your data for them"});
+      problems.push_back(Diagnose("duplicates", name, DescribeSuspect(name, sequence, suspect).message));
   }
 }
 
 void AssessSequence(const Context& context, const Capacity& capacity, std::vector<Problem>& problems) {
   const std::string& name = capacity.name;
   const Sequence& sequence = context.witness.Find(KeyOf<Sequence>(name))->As<Sequence>();
+  if (sequence.terms.state == SequenceState::kPaused && !sequence.namesake)
+    problems.push_back(Diagnose("paused", name, "an operator has paused it"));
   if (capacity.used_ratio >= 1) {
     if (sequence.terms.state == SequenceState::kActive)
-      problems.push_back({"exhausted", name, Exhausted(name, sequence.terms.settings).message});
+      problems.push_back(Diagnose("exhausted", name, Exhausted(name, sequence.terms.settings).message));
   } else if (capacity.level != Level::kOk) {
-    problems.push_back({"capacity_" + NameOf(capacity.level), name,
-                        fmt::format("{} used. Runs out: {}. See `idlease capacity {}`",
-                                    FormatShare(capacity.used_ratio), DescribeEnd(capacity), name)});
+    problems.push_back(Diagnose(
+        "capacity_" + NameOf(capacity.level), name,
+        fmt::format("{} used. Runs out: {}", FormatShare(capacity.used_ratio), DescribeEnd(capacity))));
   }
   if (capacity.free_workers.value_or(1) > 0 || sequence.terms.state != SequenceState::kActive) return;
   if (const WallTime until = context.witness.HeldUntil(name); until > context.Clocks().wall) {
-    problems.push_back({"workers_held", name, HeldBack(name, until).message});
+    problems.push_back(Diagnose("workers_held", name, HeldBack(name, until).message));
   } else {
-    problems.push_back(
-        {"no_worker", name,
-         fmt::format("no worker ID is free for a new agent; see `idlease worker list {}`", name)});
+    problems.push_back(Diagnose("no_worker", name, "no worker ID is free for a new agent"));
   }
+}
+
+// The evidence of a freeze names records and revisions, so what it amounts to comes first.
+std::string ExplainClosedGate(const Context& context, const std::string& reason) {
+  if (context.gate.state() != StoreState::kFrozen || reason.find("the store went back") == std::string::npos)
+    return reason;
+  return fmt::format(
+      "{} has older data than before, as after a restore, and could lease the same IDs again. So {}",
+      context.config.store_kind == "zookeeper" ? "ZooKeeper" : "the store", reason);
 }
 
 }  // namespace
 
-std::vector<Problem> OwnProblems(const Context& context, const OtherClusters& others) {
+std::vector<Problem> OwnProblems(const Context& context, const Fleet& fleet, const OtherClusters& others) {
+  const std::string& address = context.config.address;
   std::vector<Problem> problems = others.Problems();
   if (const Result<void> open = context.gate.Check(); !open) {
+    problems.push_back(Diagnose("store_" + NameOf(context.gate.state()), address,
+                                ExplainClosedGate(context, open.error().message)));
+  }
+  if (const Result<void>& synced = context.witness.last_sync(); !synced)
+    problems.push_back(Diagnose("witness_failing", address, synced.error().message));
+  if (fleet.IsOverfull()) {
     problems.push_back(
-        {"store_" + NameOf(context.gate.state()), context.config.address, open.error().message});
+        Diagnose("too_many_agents", address,
+                 fmt::format("more agents report here than the {} that it can list", kMaxAgents)));
   }
-  if (const Result<void>& synced = context.witness.last_sync(); !synced) {
-    problems.push_back({"witness_failing", context.config.address, synced.error().message});
-  }
-  for (const auto& [key, alarm] : context.records.alarms()) {
-    problems.push_back({"record_" + NameOf(alarm.code), key, alarm.message});
-  }
+  for (const auto& [key, alarm] : context.records.alarms())
+    problems.push_back(Diagnose("record_" + NameOf(alarm.code), key, alarm.message));
   context.witness.ForEachSequence(
       [&, now = context.Clocks().wall](const std::string& name, const Sequence& sequence) {
         AssessUniqueness(name, sequence, now, problems);
@@ -82,20 +92,12 @@ Task<Status> AssessCluster(Context& context, Fleet& fleet, Gauge& gauge, const O
   Fleet::Survey survey = co_await fleet.TakeSurvey();
 
   Status status{.store = {context.config.store_kind, context.gate.state()},
-                .allocators = std::move(survey.list.allocators),
-                .problems = OwnProblems(context, others),
+                .problems = OwnProblems(context, fleet, others),
                 .cluster = ClusterId(context.KnownCluster()->As<Cluster>()),
                 .copy_of = context.KnownCluster()->As<Cluster>().copy_of};
   for (Problem& problem : survey.problems) {
+    if (!problem.happened) problem = Diagnose(problem.code, problem.subject, problem.message);  // Of 0.1.0.
     if (std::ranges::count(status.problems, problem) == 0) status.problems.push_back(std::move(problem));
-  }
-  for (const AgentInfo& agent : survey.list.agents) {
-    status.agents.live += agent.state == Presence::kLive ? 1 : 0;
-    status.agents.stale += agent.state == Presence::kStale ? 1 : 0;
-    if (agent.state != Presence::kLive) continue;
-    if (agent.clock_alarm) status.problems.push_back({"clock_skew", agent.name, *agent.clock_alarm});
-    if (agent.filter_alarm) status.problems.push_back({"no_filter", agent.name, *agent.filter_alarm});
-    if (agent.cluster_alarm) status.problems.push_back({"mixed_clusters", agent.name, *agent.cluster_alarm});
   }
   context.witness.ForEachSequence([&](const std::string&, const Sequence& sequence) {
     const SequenceState state = sequence.terms.state;
@@ -105,7 +107,9 @@ Task<Status> AssessCluster(Context& context, Fleet& fleet, Gauge& gauge, const O
                                          : counts.retired);
   });
   for (const Capacity& capacity : gauge.Known()) AssessSequence(context, capacity, status.problems);
-  status.healthy = std::ranges::all_of(status.problems, IsWarning);
+  AssessAllocators(context, std::move(survey.list.allocators), status);
+  AssessAgents(context, survey.list.agents, status);
+  Conclude(status);
   co_return status;
 }
 

@@ -9,7 +9,7 @@
 namespace idlease {
 
 // What is wrong with this allocator or its store, as far as it knows without asking.
-std::vector<Problem> OwnProblems(const Context& context, const OtherClusters& others);
+std::vector<Problem> OwnProblems(const Context& context, const Fleet& fleet, const OtherClusters& others);
 
 // `idlease status`. It answers even while the store does not.
 Task<Status> AssessCluster(Context& context, Fleet& fleet, Gauge& gauge, const OtherClusters& others);

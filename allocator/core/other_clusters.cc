@@ -93,6 +93,7 @@ Task<> OtherClusters::Pause(std::string name, Namesake namesake) {
     if (CheckApart(name, sequence, namesake, author.now)) return {};
     TRY(ApplyChange(sequence, pause, author));
     sequence.namesake = namesake;
+    sequence.terms.namesake = true;
     if (const std::optional<Suspect> suspect = LeasedSoFar(sequence, author.now))
       sequence.AddSuspect(*suspect);
     return {};
@@ -103,11 +104,11 @@ Task<> OtherClusters::Pause(std::string name, Namesake namesake) {
 std::vector<Problem> OtherClusters::Problems() const {
   if (!refused_at_ || !AreNamesakesCurrent() || context_.Clocks().boot - *refused_at_ >= kStaleAfter)
     return {};
-  return {
-      {"other_cluster", last_refused_,
-       fmt::format("this agent has leases from another cluster, so the allocator {} refuses it. Correct the "
-                   "agent's --allocator, or see \"A lost cluster\" in docs/runbooks.md",
-                   context_.config.address)}};
+  return {Diagnose(
+      "other_cluster", last_refused_,
+      fmt::format("this agent has leases from another cluster, so the allocator {} refuses it. Correct the "
+                  "agent's --allocator, or see \"A lost cluster\" in docs/runbooks.md",
+                  context_.config.address))};
 }
 
 }  // namespace idlease

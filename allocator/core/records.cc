@@ -204,8 +204,7 @@ Task<> Records::ObeyFreeze(const Key& key, Freeze freeze) {
   const StoreState state = freeze.final ? StoreState::kSealed : StoreState::kFrozen;
   const bool spread = key != kClusterKey && gate_.state() != state;
   const std::string reason =
-      fmt::format("leasing stopped at {} because {}. Agents serve on from what they hold. {}",
-                  FormatTime(freeze.at), freeze.reason,
+      fmt::format("leasing stopped at {} because {}. {}", FormatTime(freeze.at), freeze.reason,
                   freeze.final ? "Restore that backup elsewhere, and point the agents there"
                                : "Run `idlease recover`, with an --allocator for every allocator");
   gate_.Close(state, reason);

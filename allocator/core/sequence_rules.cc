@@ -147,6 +147,7 @@ Result<void> ApplyChange(Sequence& sequence, const ChangeSequence& change, const
   if (change.state == SequenceState::kActive && changed.namesake)
     TRY(CheckApart(change.name, changed, *changed.namesake, author.now));
   if (change.state.value_or(SequenceState::kPaused) != SequenceState::kPaused) changed.namesake.reset();
+  terms.namesake = changed.namesake.has_value();
 
   SettingFlags differences = Differences(terms.settings, sequence.terms.settings);
   if (terms.floor != sequence.terms.floor) differences["floor"] = std::to_string(terms.floor);

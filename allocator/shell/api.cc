@@ -6,6 +6,7 @@
 #include "allocator/shell/page.h"
 #include "common/core/json.h"
 #include "common/core/setting_flags.h"
+#include "common/core/status.h"
 #include "common/shell/host.h"
 #include "common/shell/metrics.h"
 #include "common/shell/program.h"
@@ -118,8 +119,8 @@ Api::Api(Allocator& allocator) : allocator_(allocator) {
 Task<Status> Api::Assess() {
   Status status = co_await allocator_.Assess();
   if (IsRecent(unknown_agent_at_)) {
-    status.problems.push_back({"unknown_agent", "its token", kUnknownAgent});
-    status.healthy = false;
+    status.problems.push_back(Diagnose("unknown_agent", "its token", kUnknownAgent));
+    Conclude(status);
   }
   co_return status;
 }

@@ -11,6 +11,7 @@
 #include "common/core/decoding.h"
 #include "common/core/exchange.h"
 #include "common/core/names.h"
+#include "common/core/problem.h"
 #include "common/core/setting_flags.h"
 #include "common/core/text.h"
 
@@ -213,10 +214,14 @@ struct AgentInfo : AgentIdentity {
   std::optional<std::string> filter_alarm;
   std::optional<std::string> cluster_alarm;
   std::optional<MessageId> last_message;
+  std::optional<Outlook> outlook;  // As of `last_seen`.
 };
 BOOST_DESCRIBE_STRUCT(AgentInfo, (AgentIdentity),
                       (state, last_seen, changes, held, served, clock_alarm, filter_alarm, cluster_alarm,
-                       last_message))
+                       last_message, outlook))
+
+BOOST_DEFINE_ENUM_CLASS(StoreState, kConnecting, kChecking, kWaiting, kServing, kUnvouched, kFrozen, kSealed,
+                        kMissing, kDamaged, kCopied)
 
 struct AllocatorInfo {
   std::string id;  // Belongs to its state directory.
@@ -225,8 +230,11 @@ struct AllocatorInfo {
   Presence state = Presence::kLive;
   WallTime last_seen;
   std::int64_t changes = 0;
+  // Only a Status has these two.
+  std::optional<StoreState> store;  // If this allocator was itself asked.
+  bool unknown = false;             // It was not, and the store cannot tell, so `state` means nothing.
 };
-BOOST_DESCRIBE_STRUCT(AllocatorInfo, (), (id, address, version, state, last_seen, changes))
+BOOST_DESCRIBE_STRUCT(AllocatorInfo, (), (id, address, version, state, last_seen, changes, store, unknown))
 
 struct AgentList {
   std::vector<AgentInfo> agents;
@@ -255,9 +263,6 @@ struct RetireAllocator : Call<Role::kAdmin, AllocatorList> {
 };
 BOOST_DESCRIBE_STRUCT(RetireAllocator, (), (id))
 
-BOOST_DEFINE_ENUM_CLASS(StoreState, kConnecting, kChecking, kWaiting, kServing, kUnvouched, kFrozen, kSealed,
-                        kMissing, kDamaged, kCopied)
-
 struct StoreInfo {
   std::string kind;
   StoreState state = StoreState::kConnecting;
@@ -277,6 +282,11 @@ struct SequenceCounts {
 };
 BOOST_DESCRIBE_STRUCT(SequenceCounts, (), (active, paused, retired))
 
+struct FirstDry : Runway {
+  std::string agent;
+};
+BOOST_DESCRIBE_STRUCT(FirstDry, (Runway), (agent))
+
 struct Status {
   bool healthy = false;
   StoreInfo store;
@@ -286,8 +296,10 @@ struct Status {
   std::vector<Problem> problems;
   std::optional<std::string> cluster;
   std::optional<std::string> copy_of;  // The cluster whose backup it was restored from, as a copy.
+  std::optional<FirstDry> first_dry;   // Among the agents that cannot lease.
 };
-BOOST_DESCRIBE_STRUCT(Status, (), (healthy, store, allocators, agents, sequences, problems, cluster, copy_of))
+BOOST_DESCRIBE_STRUCT(Status, (),
+                      (healthy, store, allocators, agents, sequences, problems, cluster, copy_of, first_dry))
 
 struct GetStatus : Call<Role::kViewer, Status> {
   static constexpr std::string_view kPath = "/v1/status";

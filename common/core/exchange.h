@@ -148,13 +148,47 @@ struct Holding {
 };
 BOOST_DESCRIBE_STRUCT(Holding, (), (sequence, version, held, served, receipt))
 
+// How long an agent's leases of a sequence last at the recent rate, if it gets no more.
+struct Runway {
+  std::string sequence;
+  Duration lasts{};
+};
+BOOST_DESCRIBE_STRUCT(Runway, (), (sequence, lasts))
+
+// A sequence whose callers an agent has refused lately, or whose lease it keeps being refused.
+struct Shortage {
+  std::string sequence;
+  std::string cause;
+  std::optional<Duration> lasts;  // If no caller has been refused yet, and it is being drawn from.
+  bool refused = false;
+  bool over = false;  // It can serve them again.
+};
+BOOST_DESCRIBE_STRUCT(Shortage, (), (sequence, cause, lasts, refused, over))
+
+// An agent's exchanges have all failed for this long.
+struct CutOff {
+  Duration length{};
+  std::string cause;
+};
+BOOST_DESCRIBE_STRUCT(CutOff, (), (length, cause))
+
+// How an agent's callers are faring, and will.
+struct Outlook {
+  std::optional<Runway> first_dry;
+  std::vector<Shortage> shortages;     // The gravest first.
+  std::optional<Duration> clock_lead;  // Of its ID clock, over two clocks that agree.
+  std::optional<CutOff> cut_off;
+};
+BOOST_DESCRIBE_STRUCT(Outlook, (), (first_dry, shortages, clock_lead, cut_off))
+
 struct Report {
   std::vector<Holding> holdings;
   std::optional<std::string> clock_alarm;
   std::optional<std::string> filter_alarm;   // Why it lacks a filter of taken codes.
   std::optional<std::string> cluster_alarm;  // Which of its allocators disagree.
+  std::optional<Outlook> outlook;            // Release 0.1.0 gives none, nor does a probe.
 };
-BOOST_DESCRIBE_STRUCT(Report, (), (holdings, clock_alarm, filter_alarm, cluster_alarm))
+BOOST_DESCRIBE_STRUCT(Report, (), (holdings, clock_alarm, filter_alarm, cluster_alarm, outlook))
 
 struct ExchangeReply {
   WallTime time;

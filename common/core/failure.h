@@ -35,14 +35,4 @@ struct CodeDescription {
 
 CodeDescription Describe(Code code);
 
-// Something that is wrong now and that an operator should know. `code` names its runbook.
-struct Problem {
-  std::string code;
-  std::string subject;
-  std::string message;
-
-  bool operator==(const Problem&) const = default;
-};
-BOOST_DESCRIBE_STRUCT(Problem, (), (code, subject, message))
-
 }  // namespace idlease

@@ -198,10 +198,29 @@ inline constexpr std::size_t kMaxAccountsInMemory = 2'000'000;  // At about 150 
 // The fleet
 
 inline constexpr std::size_t kMaxAgents = 20'000;   // For each allocator.
-inline constexpr std::size_t kAgentsPerNote = 500;  // Keeps a note under kMaxRecordBytes.
+inline constexpr std::size_t kAgentsPerNote = 200;  // Keeps a note under kMaxRecordBytes.
 inline constexpr Duration kPublishInterval = 10s;
 inline constexpr Duration kStaleAfter = 10s;
 inline constexpr Duration kGoneAfter = 1h;
 inline constexpr Duration kForgetAfter = 24h;
+
+// Status
+
+// Several reports long, so that each refusal is seen, and callers that come seldom show as refused
+// throughout.
+inline constexpr Duration kRefusalMemory = 10s;
+inline constexpr std::size_t kMaxRememberedRefusals = 16;  // Sequences. Each refusal searches them.
+// These three bound what a note holds of one agent.
+inline constexpr std::size_t kMaxShortages = 3;
+inline constexpr std::size_t kMaxAlarmBytes = 256;
+inline constexpr std::size_t kMaxCauseBytes = 512;
+inline constexpr std::size_t kMaxPublishedProblems = 32;  // They stand in a note too.
+inline constexpr Duration kLongestRunway = 365 * 24h;  // Leases that last longer count as never running dry.
+// How long the command waits for the other allocators once one has answered. Agents give them as long.
+inline constexpr Duration kStragglerWait = kExchangeTimeout;
+// For a status, an allocator may first have to give up on its store.
+inline constexpr Duration kStatusStragglerWait = kStragglerWait + kStoreTimeout;
+// A command that has heard from no allocator for this long, as while it asks a question, checks them again.
+inline constexpr Duration kSoundingLife = 5s;
 
 }  // namespace idlease

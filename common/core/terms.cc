@@ -41,6 +41,13 @@ Failure ClockSkew(WallTime agent, WallTime allocator) {
 
 Result<void> CheckActive(std::string_view name, const Terms& terms) {
   if (terms.state == SequenceState::kActive) return {};
+  if (terms.state == SequenceState::kPaused && terms.namesake) {
+    return Fail(
+        Code::kPaused,
+        "{} is paused, since it could repeat the IDs of an older cluster; `idlease status` says how to "
+        "make it safe",
+        name);
+  }
   if (terms.state == SequenceState::kPaused) {
     return Fail(Code::kPaused, "{0} is paused; `idlease sequence resume {0}` resumes it", name);
   }

@@ -30,10 +30,11 @@ struct Terms {
   TermsVersion version;
   std::optional<std::string> code_key;  // A secret, so it is no setting.
   std::optional<int> format;            // What an agent must read to serve it. Empty for kFirstFormat.
+  bool namesake = false;                // It was paused because an older cluster has a sequence of its name.
 
   bool IsSound() const { return floor >= 0 && code_key.has_value() == (settings.code() != nullptr); }
 };
-BOOST_DESCRIBE_STRUCT(Terms, (), (settings, state, floor, version, code_key, format))
+BOOST_DESCRIBE_STRUCT(Terms, (), (settings, state, floor, version, code_key, format, namesake))
 
 // Refusals that agents and allocators both give.
 Failure NoSuchSequence(std::string_view name);

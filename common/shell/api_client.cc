@@ -4,17 +4,14 @@
 #include "common/shell/files.h"
 
 namespace idlease {
-namespace {
 
-Result<std::string> BodyOf(Result<HttpResponse> result, const Address& server) {
+Result<std::string> ApiClient::BodyOf(Result<HttpResponse> result, const Address& server) {
   HttpResponse response = TRY(std::move(result));
   if (response.status == 200) return std::move(response.body);
   if (const auto reply = FromJson<ErrorReply>(response.body)) return reply->error;
   return Fail(Code::kUnreachable, "{} is not an idlease allocator: it answered with HTTP status {}",
               server.Text(), response.status);
 }
-
-}  // namespace
 
 Result<ApiAccess> ApiAccess::From(const Options& options) {
   std::vector<Url> allocators;
@@ -45,6 +42,42 @@ void ApiClient::Post(std::size_t allocator, std::string_view path, std::string b
   clients_.at(allocator).Post(path, access_.token.Get(), std::move(body), timeout,
                               [server = allocators()[allocator].address, done = std::move(done)](
                                   auto response) { done(BodyOf(std::move(response), server)); });
+}
+
+std::vector<Result<HttpResponse>> ApiClient::PostToAll(std::string_view path, const std::string& body,
+                                                       Duration timeout, Duration straggler_wait) {
+  // A straggler's answer may come after this has returned.
+  const auto outcomes = std::make_shared<std::vector<std::optional<Result<HttpResponse>>>>(clients_.size());
+  for (std::size_t i = 0; i < clients_.size(); ++i) {
+    clients_[i].Post(path, access_.token.Get(), body, timeout,
+                     [outcomes, i](Result<HttpResponse> response) { (*outcomes)[i] = std::move(response); });
+  }
+  const auto all_ended = [&] {
+    return std::ranges::all_of(*outcomes, [](const auto& outcome) { return outcome.has_value(); });
+  };
+  loop_.RunUntil([&] {
+    return all_ended() ||
+           std::ranges::any_of(*outcomes, [](const auto& outcome) { return outcome && *outcome; });
+  });
+  loop_.RunUntil(all_ended, straggler_wait);
+
+  std::vector<Result<HttpResponse>> responses;
+  responses.reserve(clients_.size());
+  for (std::size_t i = 0; i < clients_.size(); ++i) {
+    if (!(*outcomes)[i]) clients_[i].Abandon();
+    responses.push_back(
+        std::move((*outcomes)[i])
+            .value_or(Fail(Code::kUnreachable, "no answer from {} within {} of another allocator's",
+                           allocators()[i].address.Text(), FormatDuration(straggler_wait))));
+  }
+  return responses;
+}
+
+std::vector<Result<void>> ApiClient::SoundOut(Duration timeout, Duration straggler_wait) {
+  std::vector<Result<void>> answers;
+  for (const Result<HttpResponse>& response : PostToAll("/healthz", "", timeout, straggler_wait))
+    answers.push_back(response ? Result<void>() : response.error());
+  return answers;
 }
 
 }  // namespace idlease

@@ -31,12 +31,7 @@ class ApiClient {
   void Call(std::size_t allocator, const Request& request, Duration timeout,
             std::type_identity_t<std::function<void(Result<Reply>)>> done) {
     Post(allocator, Request::kPath, ToJson(request), timeout,
-         [done = std::move(done)](Result<std::string> body) {
-           if (!body) return done(body.error());
-           Result<Reply> reply = FromJson<Reply>(*body);
-           if (reply) return done(std::move(reply));
-           done(Fail(Code::kUnavailable, "cannot read the allocator's reply: {}", reply.error().message));
-         });
+         [done = std::move(done)](Result<std::string> body) { done(Read<Reply>(body)); });
   }
 
   // Runs the loop until the reply comes.
@@ -48,7 +43,32 @@ class ApiClient {
     return *std::move(outcome);
   }
 
+  // Asks every allocator at once. Once one has answered, the others have `straggler_wait` to do so.
+  template <typename Request, typename Reply = typename Request::Reply>
+  std::vector<Result<Reply>> AwaitAll(const Request& request, Duration timeout, Duration straggler_wait) {
+    std::vector<Result<Reply>> replies;
+    std::vector<Result<HttpResponse>> responses =
+        PostToAll(Request::kPath, ToJson(request), timeout, straggler_wait);
+    replies.reserve(responses.size());
+    for (std::size_t i = 0; i < responses.size(); ++i)
+      replies.push_back(Read<Reply>(BodyOf(std::move(responses[i]), allocators()[i].address)));
+    return replies;
+  }
+  // Likewise, but only finds out which of them answer at all.
+  std::vector<Result<void>> SoundOut(Duration timeout, Duration straggler_wait);
+
  private:
+  template <typename Reply>
+  static Result<Reply> Read(const Result<std::string>& body) {
+    if (!body) return body.error();
+    Result<Reply> reply = FromJson<Reply>(*body);
+    if (reply) return reply;
+    return Fail(Code::kUnavailable, "cannot read the allocator's reply: {}", reply.error().message);
+  }
+  static Result<std::string> BodyOf(Result<HttpResponse> result, const Address& server);
+
+  std::vector<Result<HttpResponse>> PostToAll(std::string_view path, const std::string& body,
+                                              Duration timeout, Duration straggler_wait);
   void Post(std::size_t allocator, std::string_view path, std::string body, Duration timeout,
             std::function<void(Result<std::string>)> done);
 

@@ -29,6 +29,8 @@ class HttpClient {
   // If an earlier request is still open, it is dropped, and its `done` is never called.
   void Post(std::string_view path, std::string_view bearer_token, std::string body, Duration timeout,
             Done done);
+  // Lets the next request go out, on a new connection, though the last has no answer yet.
+  void Abandon() { connection_.reset(); }
 
  private:
   class Connection;

@@ -16,7 +16,9 @@ LogFormat log_format = LogFormat::kText;
 void Write(spdlog::level::level_enum level, const Problem& about) {
   if (log_format == LogFormat::kJson) {
     const std::string fields =
-        about.code.empty() ? json::Serialize({{"message", about.message}}) : ToJson(about);
+        about.code.empty()
+            ? json::Serialize({{"message", about.message}})
+            : json::Serialize({{"code", about.code}, {"subject", about.subject}, {"message", about.message}});
     spdlog::log(level, "{}", std::string_view(fields).substr(1));  // The pattern has opened the object.
     return;
   }

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/core/result.h"
+#include "common/core/problem.h"
 
 namespace idlease {
 

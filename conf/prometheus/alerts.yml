@@ -65,6 +65,21 @@ groups:
         annotations:
           summary: No allocator answers Prometheus, so agents may be living on their reserves
           runbook: docs/runbooks.md#a-low-reserve
+      - alert: IdleaseAllocatorDown
+        # A target that fails, and was an allocator within the last day.
+        expr: max by (instance) (up == 0 and on (job, instance) last_over_time(idlease_store_state[1d]))
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The allocator on {{ $labels.instance }} does not answer Prometheus"
+          runbook: docs/runbooks.md#silence
+      - alert: IdleaseAllocatorNotLeasing
+        expr: max by (instance) (idlease_store_state{state="serving"}) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The allocator on {{ $labels.instance }} is not leasing"
+          runbook: docs/runbooks.md#the-store
       - alert: IdleaseRecordOrWitnessFailing
         expr: max by (code) (idlease_problems{code=~"record_.*|witness_failing|duplicates|other_cluster"}) > 0
         for: 1m
@@ -105,7 +120,23 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} is refusing callers"
-          runbook: docs/runbooks.md#a-low-reserve
+          runbook: docs/runbooks.md#refused-callers
+      - alert: IdleaseAgentProblem
+        # Each of these refuses callers, or will, and none waits for the reserve to fall.
+        expr: >-
+          max by (instance, code) (idlease_agent_problems{code=~"no_lease|no_filter|mixed_clusters|id_clock_ahead"}) > 0
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent on {{ $labels.instance }} reports {{ $labels.code }}; run idlease status"
+          runbook: docs/runbooks.md#refused-callers
+      - alert: IdleasePausedSequenceInUse
+        expr: sum by (instance) (rate(idlease_refusals_total{cause="paused"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is refusing the callers of a paused sequence"
+          runbook: docs/runbooks.md#refused-callers
       - alert: IdleaseClockSkew
         expr: abs(idlease_agent_clock_offset_seconds) > 1
         for: 5m

@@ -48,6 +48,7 @@ TEST(Cluster, ASeededScheduleOfEveryFaultRepeatsNothing) {
   ExpectLeasing(deployment, load);
   ExpectUniqueAndRising(load);
   ExpectHealthy(deployment);
+  ExpectQuiet(deployment);
 }
 
 TEST(Cluster, RidesOutARollingRestartANewAllocatorAndALossOfPower) {

@@ -38,6 +38,15 @@ inline Findings ExpectUniqueAndRising(Load& load) {
   return findings;
 }
 
+// `status` comes to have neither a problem nor a warning.
+inline void ExpectQuiet(const Deployment& deployment) {
+  Output status;
+  EXPECT_TRUE(Eventually([&] {
+    return (status = deployment.Try({"status"})).out.starts_with("health     healthy\n");
+  })) << status.out
+      << status.err;
+}
+
 // Every allocator serves again, unaided, and none has ever frozen.
 inline void ExpectHealthy(Deployment& deployment) {
   deployment.AwaitReady();

@@ -75,7 +75,7 @@ TEST(Alerts, FireAtTheirLimitsAndLinkToRunbooksThatExist) {
     if (line.starts_with("runbook: "))
       links += Has(anchors, "\n##-" + line.substr(line.find('#') + 1) + '\n') ? 1 : 0;
   }
-  EXPECT_EQ(alerts, 14);
+  EXPECT_EQ(alerts, 18);
   EXPECT_EQ(links, alerts);
 }
 

@@ -32,9 +32,9 @@ inline void CreateEveryKind(const Deployment& deployment, const Words& options =
 }
 
 // Waits until `status` shows `text`, and returns what it printed.
-inline Output AwaitStatus(const Deployment& deployment, std::string_view text) {
+inline Output AwaitStatus(const Deployment& deployment, std::string_view text, Duration limit = 60s) {
   Output status;
-  EXPECT_TRUE(Eventually([&] { return Has((status = deployment.Try({"status"})).out, text); }))
+  EXPECT_TRUE(Eventually([&] { return Has((status = deployment.Try({"status"})).out, text); }, limit))
       << status.out << status.err;
   return status;
 }

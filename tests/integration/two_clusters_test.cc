@@ -100,6 +100,7 @@ TEST_F(LostCluster, ASequenceThatWasCreatedBeforeTheOldAgentWasHeardIsPausedUnti
   deployment.allocators[0].process.Restart();
   deployment.agents[1].process.Start();
   EXPECT_TRUE(Eventually([&] { return Exits(TryNext(deployment, "orders", 1), 1, "PAUSED"); }));
+  EXPECT_TRUE(Exits(TryNext(deployment, "orders", 1), 1, "could repeat the IDs of an older cluster"));
   EXPECT_TRUE(Exits(deployment.Try({"sequence", "resume", "orders"}), 1, "--floor"));
 
   ExportCodes();

@@ -196,6 +196,7 @@ void AgentNode::Send(const Agent::Outgoing& outgoing) {
   timeline().Trace("{} sends {} {} {}, with {} asks", name(), allocator.name(), probe ? "probe" : "exchange",
                    number, outgoing.exchange.asks.size());
   const auto respond = [this, number, life = life()](Result<ExchangeReply> reply) {
+    if (loses_replies_) return;
     Carry(
         reply_delay,
         [this, number, life,
@@ -214,7 +215,7 @@ void AgentNode::Send(const Agent::Outgoing& outgoing) {
 
 void AgentNode::Carry(Micros delay, Action arrive, const Action& on_repeat) {
   Timeline& time = timeline();
-  if (time.now() < cut_until_ || time.Happens(time.faults.message_loss)) return;
+  if (IsCutOff() || time.Happens(time.faults.message_loss)) return;
   if (time.Happens(time.faults.message_repeat)) {
     if (on_repeat) on_repeat();
     time.After(time.Between(0s, 8s), arrive);

@@ -23,6 +23,9 @@ class AgentNode final : public Process {
   // A clean exit.
   void Stop();
   void CutFromAllocators(Micros length) { cut_until_ = timeline().now() + length; }
+  bool IsCutOff() const { return timeline().now() < cut_until_; }
+  // From now on its messages arrive, and no reply does.
+  void LoseReplies() { loses_replies_ = true; }
   void SetClock(Duration skew) override;
 
   // Starts this node with all that is in the memory of `original`, which must have been `cloneable` since it
@@ -97,6 +100,7 @@ class AgentNode final : public Process {
   std::int64_t changes_confirmed_ = 0;
   BootTime alarm_ = kNever;
   Micros cut_until_{};
+  bool loses_replies_ = false;
   Duration least_skew_{};
   Duration most_skew_{};
 };

@@ -17,6 +17,7 @@ Load::Load(World& world, const std::vector<std::string>& sequences, bool steady)
 
 void Load::Schedule(Caller& caller, Micros delay) {
   caller.agent.After(delay, [this, &caller] {
+    if (stopped_) return;
     const bool plain = caller.steady || timeline_.Happens(500);
     const Form form = plain ? Form::kList : static_cast<Form>(timeline_.random.Between(0, 4));
     const std::int64_t count = plain ? 1 : timeline_.random.Between(1, 12);

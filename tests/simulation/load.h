@@ -26,12 +26,15 @@ class Load {
   const std::deque<Caller>& callers() const { return callers_; }
   // Whether each caller of a live agent has had IDs since `time`, or has found its sequence used up.
   bool AllServedSince(Micros time) const;
+  // No caller asks again.
+  void Stop() { stopped_ = true; }
 
  private:
   void Schedule(Caller& caller, Micros delay);
 
   Timeline& timeline_;
   std::deque<Caller> callers_;
+  bool stopped_ = false;
 };
 
 }  // namespace idlease::sim

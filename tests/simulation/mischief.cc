@@ -34,12 +34,14 @@ void Mischief::Start(Scope scope) {
   }
   if (scope == Scope::kStoreOnly) faults.message_loss = faults.message_late = 0;
   gap_ = timeline_.Between(500ms, 4s);
+  calm_since_ = Micros::max();
   Strike(++spell_);
 }
 
 void Mischief::Stop() {
   timeline_.Trace("the faults stop");
   ++spell_;
+  calm_since_ = timeline_.now();
   timeline_.faults = {};
   world_.store.SetUp(true);
   const auto heal = [](Process& process) {

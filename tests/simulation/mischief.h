@@ -22,6 +22,8 @@ class Mischief {
   void Stop();
   // Kills it, and starts it again after a while.
   void Bounce(Process& process);
+  // When the faults last stopped. It is in the future while they go on.
+  Micros calm_since() const { return calm_since_; }
 
  private:
   void Strike(std::uint64_t spell);
@@ -33,6 +35,7 @@ class Mischief {
   Timeline& timeline_;
   std::uint64_t spell_ = 0;
   Micros gap_{};
+  Micros calm_since_{};
   std::vector<int> kinds_;
 };
 

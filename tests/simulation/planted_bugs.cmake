@@ -77,3 +77,8 @@ plant(clone_keeps_its_leases agent/core/agent.cc "entry.supply->Abandon();" "")
 plant(clone_releases_its_workers agent/core/snowflake_supply.cc
   "void SnowflakeSupply::Abandon() {" "void SnowflakeSupply::Abandon() { DropAll(); return;")
 plant(clone_not_named allocator/core/clones.cc "record.As<Sequence>().AddSuspect(suspect);" "")
+# Status
+plant(refusals_unreported agent/core/agent.cc "refusals_.Note(order.sequence, filled.error(), now.boot);" "{}")
+plant(silence_unnoticed allocator/core/fleet_health.cc "if (agent->state != Presence::kStale) continue;" "continue;")
+plant(old_ids_haunt_status allocator/core/fleet_health.cc
+  "heard.erase(std::ranges::unique(heard, {}, &AllocatorInfo::address).begin(), heard.end());" "")

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "tests/simulation/plots.h"
+#include "tests/simulation/status_check.h"
 
 namespace idlease::sim {
 namespace {
@@ -52,7 +53,9 @@ Outcome RunStory(std::uint64_t seed, bool tracing) {
 
   Stage stage(seed, setup, random.Between(2, outage ? 30 : 5) * 1s, outage);
   stage.timeline.Trace("the plot is {}", plot.name);
+  StatusCheck status(stage);
   if (!stage.checker.violation()) plot.play(stage);
+  if (!stage.checker.violation()) status.Finish();
   if (stage.checker.issued() == 0) stage.checker.Report("no ID was issued");
   std::optional<std::string> violation = stage.checker.violation();
   if (violation) *violation += fmt::format(" (the plot is {})", plot.name);

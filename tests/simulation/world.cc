@@ -1,6 +1,7 @@
 #include "tests/simulation/world.h"
 
 #include "common/core/crypto.h"
+#include "common/core/status.h"
 #include "tests/simulation/bytes.h"
 
 namespace idlease::sim {
@@ -91,6 +92,38 @@ Result<RecoveryPlan> World::Recover(Site& at, const Margins& margins, std::size_
   return Ask(at, allocator, [request, witnesses = *witnesses](Allocator& core) {
     return core.recovery().Run(request, witnesses, "admin");
   });
+}
+
+void World::GatherStatus(std::function<void(Result<Status>)> done) {
+  struct Gathering {
+    void End() {
+      if (done) std::exchange(done, nullptr)(MergeStatuses(std::exchange(replies, {})));
+    }
+
+    std::function<void(Result<Status>)> done;
+    std::vector<StatusReply> replies;
+    std::ptrdiff_t awaited;
+  };
+  const auto gathering = std::make_shared<Gathering>(
+      Gathering{std::move(done), {}, std::ranges::count_if(allocators, &Process::alive)});
+  for (const AllocatorNode& node : allocators)
+    gathering->replies.push_back({node.name(), Failure{Code::kUnreachable, "it did not answer"}});
+  timeline.After(gathering->awaited > 0 ? kStatusStragglerWait : 0ms, [gathering] { gathering->End(); });
+  for (std::size_t i = 0; i < allocators.size(); ++i) {
+    allocators[i].Call([](Allocator& core) { return core.Assess(); },
+                       [gathering, i](Result<Status> status) {
+                         if (!gathering->done) return;
+                         gathering->replies[i].status = std::move(status);
+                         if (--gathering->awaited == 0) gathering->End();
+                       });
+  }
+}
+
+Result<Status> World::GatherStatus() {
+  const auto outcome = std::make_shared<std::optional<Result<Status>>>();
+  GatherStatus([outcome](Result<Status> status) { *outcome = std::move(status); });
+  timeline.RunUntil([&] { return outcome->has_value(); }, 1min);
+  return std::move(**outcome);
 }
 
 bool World::AwaitServing() {

@@ -69,6 +69,9 @@ class World {
   }
   Result<RecoveryPlan> Recover(Site& at, const Margins& margins, std::size_t allocator);
   bool AwaitServing();
+  // As `idlease status` does, with an --allocator for each. The first of the two does not run the world.
+  void GatherStatus(std::function<void(Result<Status>)> done);
+  Result<Status> GatherStatus();
 
   Timeline timeline;
   Checker checker{timeline};

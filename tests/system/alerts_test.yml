@@ -170,7 +170,7 @@ tests:
         eval_time: 12m
         exp_alerts:
           - exp_labels: {severity: critical, instance: a}
-            exp_annotations: {summary: "a is refusing callers", runbook: "docs/runbooks.md#a-low-reserve"}
+            exp_annotations: {summary: "a is refusing callers", runbook: "docs/runbooks.md#refused-callers"}
   - name: IdleaseClockSkew
     interval: 1m
     input_series:
@@ -182,3 +182,52 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations: {summary: "The clock of a is over 1 s from the allocator's", runbook: "docs/runbooks.md#clocks"}
+  - name: IdleaseAllocatorDown
+    interval: 1m
+    input_series:
+      - {series: 'idlease_store_state{job="allocators", instance="dead", state="serving"}', values: '1x9 stale'}
+      - {series: 'up{job="allocators", instance="dead"}', values: '1x9 0x10'}
+      - {series: 'up{job="other", instance="other"}', values: '0x20'}
+    alert_rule_test:
+      - {alertname: IdleaseAllocatorDown, eval_time: 14m, exp_alerts: []}
+      - alertname: IdleaseAllocatorDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: dead}
+            exp_annotations: {summary: "The allocator on dead does not answer Prometheus", runbook: "docs/runbooks.md#silence"}
+  - name: IdleaseAllocatorNotLeasing
+    interval: 1m
+    input_series:
+      - {series: 'idlease_store_state{state="serving", instance="a"}', values: '1x9 0x10'}
+      - {series: 'idlease_store_state{state="serving", instance="b"}', values: '1x20'}
+    alert_rule_test:
+      - {alertname: IdleaseAllocatorNotLeasing, eval_time: 14m, exp_alerts: []}
+      - alertname: IdleaseAllocatorNotLeasing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "The allocator on a is not leasing", runbook: "docs/runbooks.md#the-store"}
+  - name: IdleaseAgentProblem
+    interval: 1m
+    input_series:
+      - {series: 'idlease_agent_problems{code="id_clock_ahead", instance="a"}', values: '0x9 1x10'}
+      - {series: 'idlease_agent_problems{code="no_allocator", instance="a"}', values: '1x20'}
+    alert_rule_test:
+      - {alertname: IdleaseAgentProblem, eval_time: 12m, exp_alerts: []}
+      - alertname: IdleaseAgentProblem
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, code: id_clock_ahead}
+            exp_annotations: {summary: "The agent on a reports id_clock_ahead; run idlease status", runbook: "docs/runbooks.md#refused-callers"}
+  - name: IdleasePausedSequenceInUse
+    interval: 1m
+    input_series:
+      - {series: 'idlease_refusals_total{instance="a", cause="paused"}', values: '0x9 1+1x20'}
+      - {series: 'idlease_refusals_total{instance="brief", cause="paused"}', values: '0x9 5x20'}
+    alert_rule_test:
+      - {alertname: IdleasePausedSequenceInUse, eval_time: 19m, exp_alerts: []}
+      - alertname: IdleasePausedSequenceInUse
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "a is refusing the callers of a paused sequence", runbook: "docs/runbooks.md#refused-callers"}

@@ -160,7 +160,7 @@ TEST_F(Blocks, WhoisNamesEachHolderOfAWorkerIdAndKnowsASkippedId) {
   EXPECT_EQ(Trace(world, "orders", 99).verdict, Verdict::kSkipped);
 }
 
-TEST_F(Blocks, PastTheLimitOfAgentsANewOneIsRefusedUntilOthersFallSilent) {
+TEST_F(Blocks, PastTheLimitOfAgentsANewOneIsServedButNotListedUntilOthersFallSilent) {
   World& world = Begin({.allocators = 2});
   Next("orders");
   world.agents[0].Kill();
@@ -172,12 +172,16 @@ TEST_F(Blocks, PastTheLimitOfAgentsANewOneIsRefusedUntilOthersFallSilent) {
         [&](const Result<ExchangeReply>& reply) { heard += reply ? 1U : 0U; });
   };
   for (std::size_t i = 0; i <= kMaxAgents; ++i) report(i);
-  EXPECT_EQ(heard, kMaxAgents);
+  EXPECT_EQ(heard, kMaxAgents + 1);
+  world.agents[0].allocators = {&world.allocators[0]};
+  world.agents[0].Start();
+  Next("events");
   world.RunFor(3s);
   EXPECT_EQ(Assess(1).agents.live, static_cast<int>(kMaxAgents));
-  world.RunFor(kStaleAfter);
-  report(kMaxAgents);
-  EXPECT_EQ(heard, kMaxAgents + 1);
+  EXPECT_TRUE(Has(Problems(1), "too_many_agents"));
+  world.RunFor(2 * kStaleAfter + kReportInterval);
+  EXPECT_EQ(Assess().agents.live, 1);
+  EXPECT_FALSE(Has(Problems(), "too_many_agents"));
 }
 
 TEST_F(Blocks, AClusterHoldsItsLimitOfSequencesAndRefusesTheNext) {

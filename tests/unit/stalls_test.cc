@@ -14,7 +14,7 @@ class Stalls : public Scenario {
   static std::int64_t CountGaps(World& world, std::int64_t last, int count) {
     const std::int64_t first = last;
     for (int drawn = 0, tries = 0; drawn < count; world.RunFor(100ms)) {
-      if (++tries > 10 * count) throw std::runtime_error("the agent does not serve");
+      if (++tries > 100 * count) throw std::runtime_error("the agent does not serve");
       if (const auto ids = world.Draw(0, "orders")) {
         last = ids->back();
         ++drawn;
@@ -54,8 +54,8 @@ TEST_F(Stalls, LostRepliesCostOneLeaseAtMostThoughOtherAgentsLeaseOn) {
   for (int i = 0; i < 3'000; ++i, world.RunFor(20ms)) Must(world.Draw(1, "orders", 1 + i % 2 * 20));
   const ListLeases request{.sequence = "orders", .agent = "agent0"};
   const LeaseList list = Must(world.Ask(0, [=](Allocator& core) { return core.history().Leases(request); }));
-  EXPECT_LE(list.leases.size(),
-            3U);  // The one that it has used, one that is lost, and one that waits for it.
+  // The one that it has used, one that is lost, and one that waits for it.
+  EXPECT_LE(list.leases.size(), 3U);
 
   world.agents[0].reply_delay = 0s;
   world.RunFor(5s);
@@ -71,6 +71,7 @@ TEST_F(Stalls, RetriesTakeOneWorkerId) {
   world.RunFor(9s);
   EXPECT_EQ(CountWorkers(world), 1U);
   world.agents[0].reply_delay = 0s;
+  world.RunFor(5s);
   Next("events");
   EXPECT_EQ(CountWorkers(world), 1U);
 }
@@ -85,7 +86,7 @@ TEST_F(Stalls, AllocatorsThatAreSlowStillServeANewAgentEveryKind) {
     world.RunFor(20s);
     for (int i = 0; i < 100; ++i, world.RunFor(1s)) Next("events");
     EXPECT_EQ(CountGaps(world, Next("orders"), 100), 0);
-    EXPECT_EQ(world.agents[0].core().Problems().at(0).code, "slow_allocator");
+    EXPECT_EQ(world.agents[0].core().Problems(world.agents[0].Clocks().boot).at(0).code, "slow_allocator");
   }
 }
 
