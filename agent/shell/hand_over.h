@@ -17,13 +17,13 @@ inline constexpr int kHandOverVersion = 1;
 BOOST_DEFINE_ENUM_CLASS(Protocol, kResp, kHttp, kMonitoring)
 
 // From the old agent, to whoever connects.
-struct Offer {
+struct TakeoverOffer {
   int version = kHandOverVersion;
   bool busy = false;  // With another successor.
   std::string pod;
   std::vector<Habit> habits;
 };
-BOOST_DESCRIBE_STRUCT(Offer, (), (version, busy, pod, habits))
+BOOST_DESCRIBE_STRUCT(TakeoverOffer, (), (version, busy, pod, habits))
 
 // From the new agent, twice: when it has its own leases, and when it accepts on the listeners.
 struct Proceed {};

@@ -45,8 +45,8 @@ void Predecessor::Stop() {
 
 Result<void> Predecessor::Greet(Descriptor socket) {
   Channel channel = TRY(Channel::Over(std::move(socket)));
-  if (stage_ != Stage::kAlone) return channel.Send(Offer{.busy = true});
-  TRY(channel.Send(Offer{.pod = pod_, .habits = agent_.Habits(ReadBootClock())}));
+  if (stage_ != Stage::kAlone) return channel.Send(TakeoverOffer{.busy = true});
+  TRY(channel.Send(TakeoverOffer{.pod = pod_, .habits = agent_.Habits(ReadBootClock())}));
   channel_ = std::move(channel);
   stage_ = Stage::kOffered;
   AwaitSuccessor();

@@ -24,7 +24,7 @@ Result<Successor> Successor::Approach(const Path& socket_dir) {
   if (!socket)
     return Within("only the same user may take over, from an agent that is serving", socket.error());
   Channel channel = TRY(Channel::Over(*std::move(socket)));
-  Offer offer = TRY(channel.Receive<Offer>()).message;
+  TakeoverOffer offer = TRY(channel.Receive<TakeoverOffer>()).message;
   if (offer.version != kHandOverVersion) {
     return Fail(Code::kWrongVersion,
                 "the running agent hands over by version {}, and this one by version {}; restart it instead",

@@ -30,12 +30,12 @@ class Successor {
   Result<void> TakeConnections(EventLoop& loop, Server& server);
 
  private:
-  Successor(Path socket_dir, Channel channel, Offer offer)
+  Successor(Path socket_dir, Channel channel, TakeoverOffer offer)
       : socket_dir_(std::move(socket_dir)), channel_(std::move(channel)), offer_(std::move(offer)) {}
 
   Path socket_dir_;
   Channel channel_;
-  Offer offer_;
+  TakeoverOffer offer_;
 };
 
 }  // namespace idlease

@@ -106,7 +106,7 @@ void AssessLinks(const std::vector<const AgentInfo*>& live, WallTime now, Status
 }
 
 // An agent that restarts or starts afresh is a new instance, so only the last of each name and host counts.
-void AssessSilence(const std::vector<AgentInfo>& agents, WallTime now, Status& status) {
+void AssessSilence(const std::vector<const AgentInfo*>& agents, WallTime now, Status& status) {
   // Each time is by some allocator's clock. Where they are too close to tell, the silent one counts.
   const auto rank = [&](const AgentInfo* agent) {
     return std::tuple(agent->state == Presence::kLive, agent->last_seen <= now + kClockTolerance,
@@ -114,10 +114,10 @@ void AssessSilence(const std::vector<AgentInfo>& agents, WallTime now, Status& s
   };
   std::map<std::pair<std::string_view, std::string_view>, const AgentInfo*> latest;
   const AgentInfo* last = nullptr;
-  for (const AgentInfo& agent : agents) {
-    const AgentInfo*& known = latest[{agent.name, agent.host}];
-    if (known == nullptr || rank(&agent) > rank(known)) known = &agent;
-    if (last == nullptr || rank(&agent) > rank(last)) last = &agent;
+  for (const AgentInfo* agent : agents) {
+    const AgentInfo*& known = latest[{agent->name, agent->host}];
+    if (known == nullptr || rank(agent) > rank(known)) known = agent;
+    if (last == nullptr || rank(agent) > rank(last)) last = agent;
   }
   Sufferers silent;
   for (const auto& [place, agent] : latest) {
@@ -179,11 +179,14 @@ void AssessAgents(const Context& context, const std::vector<AgentInfo>& agents, 
   for (const AgentInfo& agent : agents) {
     if (agent.replaces) ended.insert(*agent.replaces);
   }
+  std::vector<const AgentInfo*> unreplaced;
   std::vector<const AgentInfo*> live;
   for (const AgentInfo& agent : agents) {
     status.agents.live += agent.state == Presence::kLive ? 1 : 0;
     status.agents.stale += agent.state == Presence::kStale ? 1 : 0;
-    if (agent.state != Presence::kLive || ended.contains(agent.instance)) continue;
+    if (ended.contains(agent.instance)) continue;
+    unreplaced.push_back(&agent);
+    if (agent.state != Presence::kLive) continue;
     live.push_back(&agent);
     AssessAlarms(agent, status.problems);
     if (!is_leasing) NoteDry(status, DryNow(agent, now));
@@ -192,7 +195,7 @@ void AssessAgents(const Context& context, const std::vector<AgentInfo>& agents, 
   AssessLinks(live, now, status);
   // Otherwise they may be reporting to another allocator, or be about to report to this one.
   if (context.gate.IsOpen() && context.Clocks().boot >= context.listening_until)
-    AssessSilence(agents, now, status);
+    AssessSilence(unreplaced, now, status);
 }
 
 }  // namespace idlease

@@ -7,7 +7,10 @@ namespace idlease {
 Task<> Guard::Admit() {
   const Connection connection = co_await context_.store.CurrentConnection();
   const BootTime began = context_.Clocks().boot;
+  const bool knew_tokens = context_.KnownCluster() != nullptr;
   const RecordPtr found = co_await ReadCluster();
+  // Without the tokens it could hear no agent, so the time until now does not count as listening.
+  if (!knew_tokens) context_.listening_until = context_.Clocks().boot + kAgentWait;
   co_await context_.witness.Sync();
   context_.gate.Close(StoreState::kChecking, "");
   if (!found->As<Cluster>().HasMember(context_.Id()) && !IsAlone(*found)) co_await Join();

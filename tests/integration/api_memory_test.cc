@@ -25,7 +25,9 @@ class ApiMemory : public testing::Test {
   }
 
   std::string Exchange(const std::string& body) const {
-    return Talk(Connect(), Head("agent", "/v1/exchange", body.size()) + body);
+    const Descriptor socket = Connect();
+    SendAll(socket, Head("agent", "/v1/exchange", body.size()) + body);
+    return ReceiveUntil(socket, "}}\n");
   }
 
   void ExpectServing() {

@@ -1,6 +1,9 @@
 // `idlease backup` and `restore` at size, and when they fail. setback_test.cc has their ordinary use.
+#include <numeric>
+
 #include "allocator/core/record_format.h"
 #include "common/core/backup.h"
+#include "common/shell/host.h"
 #include "tests/integration/operator.h"
 #include "tests/support/store_access.h"
 

@@ -39,7 +39,7 @@ class Stalls : public testing::Test {
     EXPECT_EQ(Wasted(deployment_), 0);
   }
 
-  Deployment deployment_{{.agents = kAgents, .fragile = true}};
+  Deployment deployment_{{.zookeepers = 1, .agents = kAgents, .fragile = true}};
   std::optional<Load> load_;
 };
 
@@ -47,6 +47,8 @@ TEST_F(Stalls, APausedAllocatorCostsNoLease) {
   deployment_.allocators[0].process.Signal(SIGSTOP);
   std::this_thread::sleep_for(kStall);
   deployment_.allocators[0].process.Signal(SIGCONT);
+  // It has yet to find that ZooKeeper dropped it meanwhile.
+  ASSERT_TRUE(Eventually([&] { return deployment_.Try({"sequence", "show", "orders"}).status == 0; }));
   ExpectNoLoss();
 }
 

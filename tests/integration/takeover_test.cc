@@ -182,7 +182,7 @@ TEST_F(Takeover, AnotherVersionOfTheHandOverIsNamed) {
   Process& next = Prepare();
   next.Start();
   Channel channel = Must(Channel::Over(Descriptor(accept4(door.number(), nullptr, nullptr, SOCK_CLOEXEC))));
-  Must(channel.Send(Offer{.version = kHandOverVersion + 1}));
+  Must(channel.Send(TakeoverOffer{.version = kHandOverVersion + 1}));
   EXPECT_EQ(next.Wait(), 1);
   EXPECT_TRUE(Has(next.Log(), "by version 2, and this one by version 1"));
 }
@@ -194,8 +194,8 @@ TEST_F(Takeover, WhereverTheSuccessorFailsTheOldAgentServesOn) {
     const std::string word = Contents(directory / "agent.recall");
     {
       Channel channel = Must(Channel::Over(Connect("takeover.sock")));
-      ASSERT_FALSE(Must(channel.Receive<Offer>()).message.busy);
-      EXPECT_TRUE(Must(Must(Channel::Over(Connect("takeover.sock"))).Receive<Offer>()).message.busy);
+      ASSERT_FALSE(Must(channel.Receive<TakeoverOffer>()).message.busy);
+      EXPECT_TRUE(Must(Must(Channel::Over(Connect("takeover.sock"))).Receive<TakeoverOffer>()).message.busy);
       if (steps >= 1) Must(channel.Send(Proceed()));
       if (steps >= 1) Must(channel.Receive<Doors>());
       if (steps >= 2) current->Signal(SIGSTOP);  // So that it finds the word and the death together.

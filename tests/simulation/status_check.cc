@@ -155,7 +155,10 @@ void StatusCheck::MakeLastingFault() {
   const int lot = stage_.random.Between(0, 31);
   if (lot == 0) {
     agent.Kill();
-    expect("a dead agent", "agent_silent", agent.name());
+    // A restart may still be due from an earlier crash.
+    ExpectTold("a dead agent", [&](const Status& status) {
+      return Names(status, "agent_silent", agent.name()) || TellsOfAStop(status) || agent.alive();
+    });
   } else if (lot == 1) {
     agent.LoseReplies();
     expect("an agent that gets no reply", "no_allocator", agent.name());
@@ -172,14 +175,17 @@ void StatusCheck::MakeLastingFault() {
     agent.identity.datacenter = 1;
     agent.Kill();
     agent.Start();
-    std::ignore = world_.Draw(0, kSnowflake);
-    expect("an agent whose datacenter does not fit", "refusing", kSnowflake);
+    // A pause that the operator sent earlier may only now have been made.
+    const bool is_paused = world_.Draw(0, kSnowflake).Is(Code::kPaused);
+    expect("an agent whose datacenter does not fit", is_paused ? "paused" : "refusing", kSnowflake);
   } else if (lot < 14) {
     if (world_.Change({.name = kSnowflake, .state = SequenceState::kPaused}))
       expect("a pause", "paused", kSnowflake);
   } else if (lot < 24 && world_.allocators.size() > 1) {
     world_.allocators[0].Kill();
-    expect("a dead allocator", "allocator_silent", world_.allocators[0].name());
+    ExpectTold("a dead allocator", [&](const Status& status) {
+      return Names(status, "allocator_silent", world_.allocators[0].name()) || world_.allocators[0].alive();
+    });
   } else {
     for (AllocatorNode& allocator : world_.allocators) allocator.CutFromStore(1h);
     ExpectTold("a store that nobody reaches", [&](const Status& status) {

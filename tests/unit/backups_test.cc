@@ -85,6 +85,7 @@ TEST_F(BackupParts, TheyMustAllComeFromOneEpoch) {
     EXPECT_TRUE(Fails(ask_for(run), Code::kInvalid, "names no records"));
   EXPECT_EQ(Must(ask_for({"ledger", 0, kInt64Max})).todo.at(0).first, kMaxRecordsPerPart);
   world.store.Restore({});
+  world.RunFor(5s);
   Must(world.Recover());
   EXPECT_TRUE(Fails(ask_for({kOrders}), Code::kUnavailable, "during the backup"));
 }
@@ -104,6 +105,7 @@ TEST_F(BackupParts, ARestoreThatStopsAfterAnyOfThemCannotBeRecoveredUntilItIsRun
     EXPECT_TRUE(Fails(target.Ask(0, [](Allocator& core) { return CopyStore(core, false); }), Code::kRefused,
                       "restore has begun"));
     target.store.Restore({});
+    target.RunFor(5s);
     EXPECT_TRUE(Fails(target.Recover(kMargins), Code::kRefused, "restore has begun"));
     Must(RestoreWhole(target, target.site, 0, backup));
     Must(target.Recover());

@@ -86,7 +86,8 @@ TEST_F(Stalls, AllocatorsThatAreSlowStillServeANewAgentEveryKind) {
     world.RunFor(20s);
     for (int i = 0; i < 100; ++i, world.RunFor(1s)) Next("events");
     EXPECT_EQ(CountGaps(world, Next("orders"), 100), 0);
-    EXPECT_EQ(world.agents[0].core().Problems(world.agents[0].Clocks().boot).at(0).code, "slow_allocator");
+    EXPECT_EQ(world.agents[0].core().Problems(world.agents[0].ReadClocks().boot).at(0).code,
+              "slow_allocator");
   }
 }
 
