@@ -75,7 +75,8 @@ void Checker::CheckBounds(Issued& issued, const Issue& issue) {
              !excused_.contains(issue.sequence)) {
     Report(
         fmt::format("P1: two agents stamped {} with worker ID {}", FormatTime(first->time), first->worker));
-  } else if (first->time > issue.latest + 1ms || first->time < issue.earliest - snowflake.layout.tick - 1ms) {
+  } else if (!times_excused_ && (first->time > issue.latest + 1ms ||
+                                 first->time < issue.earliest - snowflake.layout.tick - 1ms)) {
     Report(fmt::format("P3: {} issued {}, which is stamped {}", issue.sequence, run.first,
                        FormatTime(first->time)));
   }

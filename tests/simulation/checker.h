@@ -37,6 +37,8 @@ class Checker {
 
   // For where no design could prevent a duplicate. Those of these sequences are then noted, and not reported.
   void Excuse(std::set<std::string> sequences) { excused_ = std::move(sequences); }
+  // For when every clock is wrong together, which P3 does not cover.
+  void ExcuseTimes() { times_excused_ = true; }
   // The lowest and the highest of each sequence, as text.
   std::vector<std::pair<std::string, std::string>> Duplicates() const;
 
@@ -64,6 +66,7 @@ class Checker {
   const Timeline& timeline_;
   std::map<std::string, Issued> sequences_;
   std::set<std::string> excused_;
+  bool times_excused_ = false;
   std::optional<std::string> violation_;
   std::int64_t issued_ = 0;
 };

@@ -167,6 +167,7 @@ void StatusCheck::MakeLastingFault() {
       for (Process& process : world_.allocators) process.SetClock(process.skew() + step);
       for (Process& process : world_.agents) process.SetClock(process.skew() + step);
     };
+    stage_.checker.ExcuseTimes();
     step_all(8h);
     world_.RunFor(kExchangeTimeout + kMaxBackoff + kReportInterval);
     step_all(-8h);
