@@ -33,9 +33,10 @@ find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_library(ZOOKEEPER_LIBRARY zookeeper_mt REQUIRED)
 
-# A library made of every source file in one directory.
-function(idlease_library name directory)
-  file(GLOB sources CONFIGURE_DEPENDS ${directory}/*.cc)
+# A library made of every source file under some directories, which are separated by semicolons.
+function(idlease_library name directories)
+  list(TRANSFORM directories APPEND /*.cc OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
@@ -49,19 +50,19 @@ endfunction()
 add_subdirectory(client)
 
 # A core links no shell, so it cannot do I/O or read a clock.
-idlease_library(common_core common/core Boost::json fmt::fmt OpenSSL::Crypto)
+idlease_library(common_core "common/base;common/ids;common/api" Boost::json fmt::fmt OpenSSL::Crypto)
 idlease_library(allocator_core allocator/core common_core)
 idlease_library(agent_core agent/core common_core)
 
-idlease_library(common_shell common/shell
+idlease_library(common_io common/io
   common_core Boost::program_options Boost::url OpenSSL::SSL prometheus-cpp::core spdlog::spdlog Threads::Threads)
-target_compile_definitions(common_shell PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_BEAST_SEPARATE_COMPILATION)
-set_source_files_properties(common/shell/version.cc PROPERTIES
+target_compile_definitions(common_io PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_BEAST_SEPARATE_COMPILATION)
+set_source_files_properties(common/io/version.cc PROPERTIES
   COMPILE_DEFINITIONS IDLEASE_VERSION="${PROJECT_VERSION}")
-idlease_library(allocator_shell allocator/shell allocator_core common_shell SQLite::SQLite3 ${ZOOKEEPER_LIBRARY})
+idlease_library(allocator_shell allocator/shell allocator_core common_io SQLite::SQLite3 ${ZOOKEEPER_LIBRARY})
 include(allocator/page/embed.cmake)
-idlease_library(agent_shell agent/shell agent_core common_shell)
-idlease_library(cli cli common_shell idlease_link)
+idlease_library(agent_shell agent/shell agent_core common_io)
+idlease_library(cli cli common_io idlease_link)
 
 idlease_program(idlease-allocator allocator/shell allocator_shell)
 idlease_program(idlease-agent agent/shell agent_shell)
@@ -73,7 +74,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   foreach(library common_core agent_core agent_shell)
     target_compile_options(${library} PRIVATE -flto -ffat-lto-objects)
   endforeach()
-  set_source_files_properties(common/shell/asio.cc common/shell/event_loop.cc common/shell/host.cc PROPERTIES
+  set_source_files_properties(common/io/asio.cc common/io/event_loop.cc common/io/host.cc PROPERTIES
     COMPILE_OPTIONS "-flto;-ffat-lto-objects")
   set_property(TARGET idlease-agent PROPERTY LINK_OPTIONS LINKER:--as-needed -flto=auto)
 endif()

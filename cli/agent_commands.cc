@@ -3,8 +3,8 @@
 
 #include "cli/command.h"
 #include "client/link.h"
-#include "common/core/names.h"
-#include "common/shell/host.h"
+#include "common/base/names.h"
+#include "common/io/host.h"
 
 namespace idlease {
 namespace {
@@ -14,14 +14,14 @@ template <typename Action>
 Result<void> OverLink(Action action) try {
   return action();
 } catch (const Error& error) {
-  const Code code = error.status() == IDLEASE_UNREACHABLE ? Code::kUnreachable
-                    : error.status() == IDLEASE_INVALID   ? Code::kInvalid
-                    : error.status() == IDLEASE_NOSEQ     ? Code::kNoSequence
-                    : error.status() == IDLEASE_EXHAUSTED ? Code::kExhausted
-                    : error.status() == IDLEASE_PAUSED    ? Code::kPaused
-                    : error.status() == IDLEASE_THROTTLED ? Code::kThrottled
-                    : error.status() == IDLEASE_NOPERM    ? Code::kForbidden
-                                                          : Code::kUnavailable;
+  const ErrorCode code = error.status() == IDLEASE_UNREACHABLE ? ErrorCode::kUnreachable
+                         : error.status() == IDLEASE_INVALID   ? ErrorCode::kInvalid
+                         : error.status() == IDLEASE_NOSEQ     ? ErrorCode::kNoSequence
+                         : error.status() == IDLEASE_EXHAUSTED ? ErrorCode::kExhausted
+                         : error.status() == IDLEASE_PAUSED    ? ErrorCode::kPaused
+                         : error.status() == IDLEASE_THROTTLED ? ErrorCode::kThrottled
+                         : error.status() == IDLEASE_NOPERM    ? ErrorCode::kForbidden
+                                                               : ErrorCode::kUnavailable;
   return Failure{code, error.what()};
 }
 
@@ -66,7 +66,7 @@ Result<void> Next(Invocation& call) {
   });
   while (outcome && received < count) {
     outcome = OverLink(print_batch);
-    if (!outcome.Is(Code::kThrottled)) continue;
+    if (!outcome.Is(ErrorCode::kThrottled)) continue;
     std::this_thread::sleep_for(20ms);  // It keeps to the sequence's --max-rate.
     ask();
     outcome = {};
@@ -87,7 +87,7 @@ Result<void> Wait(Invocation& call) {
       return {};
     });
     if (ready) return Invocation::Print(call.json() ? "{\"ready\":true}\n" : "");
-    if (ready.Is(Code::kInvalid)) return ready;
+    if (ready.Is(ErrorCode::kInvalid)) return ready;
     if (ReadBootClock() >= deadline)
       return Within(fmt::format("not ready after {}", FormatDuration(timeout)), ready);
   }

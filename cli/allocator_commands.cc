@@ -29,7 +29,7 @@ Result<void> Retire(Invocation& call) {
 
 Commands AllocatorCommands() {
   return {
-      {"allocator list", "", "list the allocators whose witness a recovery asks for", {}, List},
+      {"allocator list", "", "list the allocators that a recovery needs to hear from", {}, List},
       {"allocator retire", "ID", "forget an allocator that is gone for good", {}, Retire},
   };
 }

@@ -1,7 +1,7 @@
 // `idlease backup` and `restore`.
 #include "cli/backup_file.h"
 #include "cli/command.h"
-#include "common/shell/host.h"
+#include "common/io/host.h"
 
 namespace idlease {
 namespace {
@@ -24,9 +24,9 @@ BOOST_DESCRIBE_STRUCT(RestoreSummary, (), (applied, taken_at, final, sequences, 
 template <typename Request, typename Reply = typename Request::Reply>
 Result<Reply> Send(Invocation& call, const Request& request) {
   Result<Reply> reply = call.Call(request, kArchiveTimeout);
-  if (!reply.Is(Code::kNotFound)) return reply;
+  if (!reply.Is(ErrorCode::kNotFound)) return reply;
   return Fail(
-      Code::kWrongVersion,
+      ErrorCode::kWrongVersion,
       "the allocator is of release 0.1.0, which cannot move a backup in parts; upgrade it first, or use "
       "the command of that release");
 }
@@ -100,7 +100,7 @@ Result<void> Backup(Invocation& call) {
   }
   if (copied.not_final) {
     return Fail(
-        Code::kDamaged,
+        ErrorCode::kDamaged,
         "the cluster is sealed, but {} is only an ordinary backup, because {}. Restore it as \"A lost "
         "cluster\" in docs/runbooks.md describes",
         summary.file, *copied.not_final);
@@ -148,7 +148,7 @@ Result<void> RestoreBackup(Invocation& call) {
   const std::string& path = call.arguments()[0];
   const bool replaces = call.options().Has("replace");
   if (replaces && call.options().Has("as-copy"))
-    return Fail(Code::kInvalid, "give --replace or --as-copy, not both");
+    return Fail(ErrorCode::kInvalid, "give --replace or --as-copy, not both");
   const BackupReader backup = TRY(BackupReader::Open(path));
   Restore request{.id = RandomSecret(),
                   .version = backup.version(),
@@ -182,9 +182,10 @@ Commands BackupCommands() {
       {"backup",
        "FILE",
        "write everything in the store to a file",
-       {{"final", "", "first stop this cluster's leasing for good"}},
+       {{"final", "", "stop this cluster's leasing for good, so that the backup misses nothing"}},
        Backup},
-      {"restore", "FILE", "merge a backup into the store, and freeze it", restore_flags, RestoreBackup},
+      {"restore", "FILE", "load a backup, and stop leasing until `idlease recover`", restore_flags,
+       RestoreBackup},
   };
 }
 

@@ -5,22 +5,29 @@
 
 #include <fstream>
 
-#include "common/core/json.h"
+#include "common/api/json.h"
 
 namespace idlease {
 namespace {
 
 constexpr std::string_view kOpening = "idlease backup ";
 
+// The file's second line. It is a stored format, so it is declared apart from the API's BackupHeader.
+struct StoredBackupHeader {
+  WallTime taken_at;
+  bool final = false;
+};
+BOOST_DESCRIBE_STRUCT(StoredBackupHeader, (), (taken_at, final))
+
 Result<void> CheckMayReplace(const Path& file) {
-  if (file == "-") return Fail(Code::kInvalid, "a backup holds secrets, so it goes only to a file");
+  if (file == "-") return Fail(ErrorCode::kInvalid, "a backup holds secrets, so it goes only to a file");
   if (!Exists(file)) return {};
   if (std::error_code error; !std::filesystem::is_regular_file(file, error))
-    return Fail(Code::kRefused, "{} is not a regular file", file.string());
+    return Fail(ErrorCode::kRefused, "{} is not a regular file", file.string());
   std::string opening(kOpening);
   std::ifstream(file).read(opening.data(), kOpening.size());  // An empty file leaves it as it is.
   if (opening == kOpening) return {};
-  return Fail(Code::kRefused, "{} exists, and is not a backup; choose another name", file.string());
+  return Fail(ErrorCode::kRefused, "{} exists, and is not a backup; choose another name", file.string());
 }
 
 // An envelope's line keeps its length, so it can be written last.
@@ -32,17 +39,18 @@ Result<Descriptor> OpenToReread(const Path& path) {
   std::error_code error;
   if (std::filesystem::is_regular_file(path, error) || error) {
     Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file) return SystemError(Code::kInvalid, "read", path);
+    if (!file) return SystemError(ErrorCode::kInvalid, "read", path);
     return file;
   }
   const Path directory = std::filesystem::temp_directory_path(error);
   if (error)
-    return Fail(Code::kRefused, "cannot keep a copy of {}: {}; set TMPDIR", path.string(), error.message());
+    return Fail(ErrorCode::kRefused, "cannot keep a copy of {}: {}; set TMPDIR", path.string(),
+                error.message());
   PrivateFile copy = TRY(PrivateFile::Prepare(directory / "idlease-restore"));
   std::size_t bytes = 0;
   TRY(ForEachChunk(path, [&](std::string_view chunk) -> Result<void> {
     if (bytes == 0 && !kOpening.starts_with(chunk.substr(0, kOpening.size())))
-      return Fail(Code::kDamaged, "{} is damaged, or is not an idlease backup", path.string());
+      return Fail(ErrorCode::kDamaged, "{} is damaged, or is not an idlease backup", path.string());
     return copy.WriteAt(std::exchange(bytes, bytes + chunk.size()), chunk);
   }));
   return Descriptor(fcntl(copy.draft().number(), F_DUPFD_CLOEXEC, 0));
@@ -59,7 +67,7 @@ Result<BackupWriter> BackupWriter::Begin(PrivateFile& file, const BackupHeader& 
   // Until Finish, the draft is no backup, whatever it held before.
   TRY(file.WriteAt(0, std::string(EnvelopeBytes(), ' ')));
   BackupWriter writer(file, EnvelopeBytes());
-  const BackupPart header_line{.lines = ToJson(header) + '\n'};
+  const BackupPart header_line{.lines = ToJson(StoredBackupHeader{header.taken_at, header.final}) + '\n'};
   TRY(writer.Add(header_line));
   return writer;
 }
@@ -92,9 +100,9 @@ Result<void> BackupReader::ReadOpening() {
   std::string_view rest = bytes;
   envelope_ = TRY(Envelope::Parse(BackupHeader::kFormat, TakeLine(rest)));
   const std::size_t start = bytes.size() - rest.size();
-  const Result<BackupHeader> header = FromJson<BackupHeader>(TakeLine(rest));
-  if (!header) return Fail(Code::kDamaged, "it is damaged: {}", header.error().message);
-  header_ = *header;
+  const auto header = FromJson<StoredBackupHeader>(TakeLine(rest));
+  if (!header) return Fail(ErrorCode::kDamaged, "it is damaged: {}", header.error().message);
+  header_ = {header->taken_at, header->final};
   cluster_line_ = TakeLine(rest);
   parts_start_ = bytes.size() - rest.size();
   opening_ = bytes.substr(start, parts_start_ - start);
@@ -109,7 +117,8 @@ Result<void> BackupReader::ForEachPart(const std::function<Result<void>(std::str
     lines.resize(lines.rfind('\n') + 1);
     if (lines.empty()) {
       if (TRY(ReadAt(offset)).empty()) return envelope_.Check(std::move(digest).Finish());
-      return Fail(Code::kDamaged, "it is damaged: the line at byte {} is cut short, or is too long", offset);
+      return Fail(ErrorCode::kDamaged, "it is damaged: the line at byte {} is cut short, or is too long",
+                  offset);
     }
     digest.Add(lines);
     offset += lines.size();
@@ -120,7 +129,7 @@ Result<void> BackupReader::ForEachPart(const std::function<Result<void>(std::str
 Result<std::string> BackupReader::ReadAt(std::size_t offset) const {
   std::string bytes(kBackupPartBytes, '\0');
   const ssize_t got = pread(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-  if (got < 0) return SystemError(Code::kInvalid, "read", path_);
+  if (got < 0) return SystemError(ErrorCode::kInvalid, "read", path_);
   bytes.resize(static_cast<std::size_t>(got));
   return bytes;
 }

@@ -4,10 +4,10 @@
 #include <functional>
 #include <string>
 
-#include "common/core/backup.h"
-#include "common/core/crypto.h"
-#include "common/core/envelope.h"
-#include "common/shell/files.h"
+#include "common/api/backup.h"
+#include "common/api/envelope.h"
+#include "common/base/crypto.h"
+#include "common/io/files.h"
 
 namespace idlease {
 

@@ -4,8 +4,9 @@
 
 #include "cli/command.h"
 #include "cli/table.h"
-#include "common/core/setting_flags.h"
-#include "common/shell/host.h"
+#include "common/api/sequences.h"
+#include "common/ids/setting_flags.h"
+#include "common/io/host.h"
 
 namespace idlease {
 namespace {
@@ -42,7 +43,8 @@ Result<double> ParseRate(std::string_view text) {
     const double per_day = *number * kMultiples.at(parts[0]) / kUnits.at(parts[1]).count();
     if (per_day >= 1e-6 && per_day <= 1e18) return per_day;
   }
-  return Fail(Code::kInvalid, "{} is not a rate such as 5000 (a second), 2k/min or 100M/day", Quote(text));
+  return Fail(ErrorCode::kInvalid, "{} is not a rate such as 5000 (a second), 2k/min or 100M/day",
+              Quote(text));
 }
 
 using Test = std::function<bool(const Capacity&)>;
@@ -53,7 +55,7 @@ Result<Test> ParseFailAt(std::string_view text) {
   std::string_view rest = text;
   if (const std::optional<double> percent = TakeNumber(rest); percent && *percent <= 100 && rest == "%")
     return Test([ratio = *percent / 100](const Capacity& capacity) { return capacity.used_ratio >= ratio; });
-  return Fail(Code::kInvalid, "{} is not a share such as 70%, nor warning, critical or emergency",
+  return Fail(ErrorCode::kInvalid, "{} is not a share such as 70%, nor warning, critical or emergency",
               Quote(text));
 }
 
@@ -78,7 +80,7 @@ Result<CapacityList> Plan(const Invocation& call) {
   const Settings settings = TRY(ParseSettings(GivenSettings(call.options())));
   const WallTime now = ReadWallClock();
   const Trend trend{Model::kSteady, TRY(call.options().Get("rate", ParseRate))};
-  const RangeSettings* range = settings.range();
+  const CounterSettings* counter = settings.counter();
   if (const SnowflakeSettings* snowflake = settings.snowflake()) {
     const Layout& layout = snowflake->layout;
     const double per_worker = static_cast<double>(layout.IdsPerTick()) * (Days(1s) / layout.tick);
@@ -86,11 +88,11 @@ Result<CapacityList> Plan(const Invocation& call) {
     const std::string need =
         fmt::format("One worker ID makes {:.0f} IDs a second, so this rate needs {:.0f} of the {} in a pool.",
                     per_worker, workers, snowflake->PoolSize());
-    if (workers > snowflake->PoolSize()) return Failure{Code::kRefused, need + " Choose another layout"};
+    if (workers > snowflake->PoolSize()) return Failure{ErrorCode::kRefused, need + " Choose another layout"};
     if (!call.json()) Invocation::Remark(need);
   }
   return CapacityList{
-      {AssessCapacity("plan", settings, range != nullptr ? range->start - 1 : -1, trend, now)}};
+      {AssessCapacity("plan", settings, counter != nullptr ? counter->start - 1 : -1, trend, now)}};
 }
 
 Result<void> ShowCapacity(Invocation& call) {
@@ -98,9 +100,9 @@ Result<void> ShowCapacity(Invocation& call) {
   const Test fails = options.Has("fail-at") ? TRY(options.Get("fail-at", ParseFailAt))
                                             : [](const Capacity&) { return false; };
   if (!options.Has("plan") && (options.Has("rate") || !GivenSettings(options).empty()))
-    return Fail(Code::kInvalid, "--rate and a sequence's settings need --plan");
+    return Fail(ErrorCode::kInvalid, "--rate and a sequence's settings need --plan");
   if (options.Has("plan") && call.FindArgument(0))
-    return Fail(Code::kInvalid, "--plan reads no sequence; give its settings in place of its name");
+    return Fail(ErrorCode::kInvalid, "--plan reads no sequence; give its settings in place of its name");
   const CapacityList list =
       TRY(options.Has("plan") ? Plan(call) : call.Call(GetCapacity{.sequence = call.FindArgument(0)}));
   if (std::ranges::any_of(list.sequences, fails)) call.MarkUnhealthy();

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/invocation.h"
-#include "common/core/setting_flags.h"
+#include "common/ids/setting_flags.h"
 
 namespace idlease {
 

@@ -1,7 +1,9 @@
 // The commands that take IDs apart, and write numbers in other alphabets.
 #include "cli/command.h"
 #include "cli/table.h"
-#include "common/core/setting_flags.h"
+#include "common/api/leases.h"
+#include "common/ids/decoding.h"
+#include "common/ids/setting_flags.h"
 
 namespace idlease {
 namespace {
@@ -30,7 +32,7 @@ Result<void> DecodeAny(Invocation& call) {
   const std::string& id = call.arguments().back();
   SettingFlags flags = GivenSettings(call.options());
   if (flags.empty() == (call.arguments().size() == 1) || (flags.contains("alphabet") && flags.size() > 1)) {
-    return Fail(Code::kInvalid,
+    return Fail(ErrorCode::kInvalid,
                 "write `idlease decode NAME ID`, `idlease decode --layout LAYOUT ID` or `idlease decode "
                 "--alphabet ALPHABET TEXT`");
   }

@@ -3,8 +3,10 @@
 
 #include "cli/command.h"
 #include "cli/table.h"
-#include "common/core/status.h"
-#include "common/shell/host.h"
+#include "common/api/events.h"
+#include "common/api/leases.h"
+#include "common/api/status_summary.h"
+#include "common/io/host.h"
 
 namespace idlease {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <iostream>
 
-#include "common/core/status.h"
-#include "common/shell/files.h"
+#include "common/api/status_summary.h"
+#include "common/io/files.h"
 
 namespace idlease {
 
@@ -23,7 +23,7 @@ Result<std::vector<Url>> Invocation::Allocators() {
 
 Result<void> Invocation::CheckAnswers(std::size_t allocator) {
   if (TRY(Allocators()).size() == 1) return {};
-  if (answering_.empty() || loop_.ReadClocks().boot - heard_at_ >= kSoundingLife) {
+  if (answering_.empty() || loop_.ReadClocks().boot - heard_at_ >= kReachabilityLife) {
     answering_ = client_->SoundOut(kCommandTimeout, kStragglerWait);
     heard_at_ = loop_.ReadClocks().boot;
   }
@@ -33,7 +33,7 @@ Result<void> Invocation::CheckAnswers(std::size_t allocator) {
 // To succeed through another allocator would hide that this one still holds the request.
 Failure Invocation::MayYetBeApplied(const Failure& timeout) {
   return Fail(
-      Code::kUnreachable,
+      ErrorCode::kUnreachable,
       "{}. It has the request, and may still carry it out when it wakes; restart that allocator, and then "
       "repeat the command",
       timeout.message);
@@ -60,7 +60,7 @@ Result<void> Invocation::Confirm(std::string_view effect) const {
     return {};
   }
   if (isatty(STDIN_FILENO) == 0) {
-    return Fail(Code::kRefused,
+    return Fail(ErrorCode::kRefused,
                 "{}\nThis cannot be undone, and there is no terminal to ask on; add --yes to go ahead",
                 effect);
   }
@@ -69,7 +69,7 @@ Result<void> Invocation::Confirm(std::string_view effect) const {
   std::getline(std::cin, line);
   const std::string answer = Lower(Trim(line));
   if (answer == "y" || answer == "yes") return {};
-  return Fail(Code::kRefused, "nothing was changed");
+  return Fail(ErrorCode::kRefused, "nothing was changed");
 }
 
 }  // namespace idlease

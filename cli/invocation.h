@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "common/core/admin.h"
-#include "common/shell/api_client.h"
+#include "common/api/status.h"
+#include "common/io/api_client.h"
 
 namespace idlease {
 
@@ -30,7 +30,7 @@ class Invocation {
   Result<Reply> CallAt(std::size_t allocator, const Request& request, Duration timeout = kCommandTimeout) {
     TRY(CheckAnswers(allocator));
     Result<Reply> reply = client_->Await(allocator, request, timeout);
-    if (!reply.Is(Code::kUnreachable)) heard_at_ = loop_.ReadClocks().boot;
+    if (!reply.Is(ErrorCode::kUnreachable)) heard_at_ = loop_.ReadClocks().boot;
     return reply;
   }
 
@@ -43,12 +43,13 @@ class Invocation {
       const bool is_sent = static_cast<bool>(CheckAnswers(allocator_));
       const BootTime deadline = loop_.ReadClocks().boot + timeout;
       Result<Reply> reply = CallAt(allocator_, request, timeout);
-      if (!reply.Is(Code::kUnreachable) && !reply.Is(Code::kUnavailable) && !reply.Is(Code::kFrozen))
+      if (!reply.Is(ErrorCode::kUnreachable) && !reply.Is(ErrorCode::kUnavailable) &&
+          !reply.Is(ErrorCode::kFrozen))
         return reply;
-      if (Request::kRole == Role::kAdmin && is_sent && reply.Is(Code::kUnreachable) &&
+      if (Request::kRole == Role::kAdmin && is_sent && reply.Is(ErrorCode::kUnreachable) &&
           loop_.ReadClocks().boot >= deadline)
         return MayYetBeApplied(reply.error());
-      if (!failure || failure->code == Code::kUnreachable) failure = reply.error();
+      if (!failure || failure->code == ErrorCode::kUnreachable) failure = reply.error();
     }
     return *failure;
   }

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cli/command.h"
-#include "common/shell/program.h"
+#include "common/io/program.h"
 
 namespace idlease {
 namespace {
@@ -18,7 +18,7 @@ const Flags kConnectionFlags =
 const Flags kCommonFlags =
     kConnectionFlags +
     Flags{{"json", "", "print JSON, for scripts"},
-          {.name = "yes", .help = "make a change that cannot be undone without asking", .letter = 'y'}} +
+          {.name = "yes", .help = "do not ask before a change that cannot be undone", .letter = 'y'}} +
     kInfoFlags;
 
 Commands AllCommands() {
@@ -47,8 +47,9 @@ std::string Help(const Commands& commands, const Command* command) {
   return fmt::format(
       "Gets unique IDs, and manages their sequences.\n\nUsage: idlease [OPTIONS] "
       "COMMAND\n\nCommands:\n{}\n{}\n"
-      "`idlease COMMAND --help` shows a command's own options. Those above --json are also variables,\n"
-      "such as IDLEASE_TOKEN_FILE. Exit status: 0 success, 1 refused or unhealthy, 2 wrong usage, 3 "
+      "`idlease COMMAND --help` shows a command's own options. Each option above --json is also an\n"
+      "environment variable, such as IDLEASE_TOKEN_FILE.\nExit status: 0 success, 1 refused or unhealthy, 2 "
+      "wrong usage, 3 "
       "unreachable.\n",
       list, common);
 }
@@ -66,7 +67,7 @@ Result<std::vector<std::string>> ArgumentsOf(const Command& command, const std::
   const auto most = command.arguments.empty() ? 0 : std::ssize(Split(command.arguments, ' '));
   if (std::ssize(arguments) > most ||
       std::ssize(arguments) < most - std::ranges::count(command.arguments, '[')) {
-    return Fail(Code::kInvalid, "write `idlease {}`; see --help", Synopsis(command));
+    return Fail(ErrorCode::kInvalid, "write `idlease {}`; see --help", Synopsis(command));
   }
   return arguments;
 }
@@ -80,9 +81,9 @@ Result<bool> Run(std::span<char*> arguments) {
 
   const Command* command = FindCommand(commands, options.words());
   if (AnswerInfoFlags(options, "idlease", Help(commands, command))) return true;
-  if (options.words().empty()) return Fail(Code::kInvalid, "give a command; see --help");
+  if (options.words().empty()) return Fail(ErrorCode::kInvalid, "give a command; see --help");
   if (command == nullptr)
-    return Fail(Code::kInvalid, "{} is not a command; see --help", Quote(Join(options.words(), " ")));
+    return Fail(ErrorCode::kInvalid, "{} is not a command; see --help", Quote(Join(options.words(), " ")));
   TRY(options.Restrict(kCommonFlags + command->flags, command->name));
   TRY(options.AddEnvironmentAndConfig(kConnectionFlags));
   options.AddFallbacks(kCommonFlags + command->flags);

@@ -3,13 +3,14 @@
 
 #include "cli/command.h"
 #include "cli/table.h"
-#include "common/shell/host.h"
+#include "common/api/recovery.h"
+#include "common/io/host.h"
 
 namespace idlease {
 namespace {
 
 Failure AllocatorTooOld() {
-  return Fail(Code::kWrongVersion,
+  return Fail(ErrorCode::kWrongVersion,
               "the allocator is of release 0.1.0, which would ignore these options; upgrade it first");
 }
 
@@ -19,14 +20,14 @@ Result<Margins> ReadMargins(const Options& options) {
     margins.margin = TRY(options.Get("margin", [](std::string_view text) { return ParseInteger(text, 0); }));
   for (const std::string& floor : options.All("floor")) {
     const std::vector<std::string_view> parts = Split(floor, '=');
-    if (parts.size() != 2) return Fail(Code::kInvalid, "--floor: {} is not NAME=N", Quote(floor));
+    if (parts.size() != 2) return Fail(ErrorCode::kInvalid, "--floor: {} is not NAME=N", Quote(floor));
     const std::int64_t least = TRY(Within("--floor", ParseInteger(parts[1], 0)));
     margins.floors.push_back({std::string(parts[0]), least});
   }
   for (const std::string& hold : options.All("hold-workers")) {
     const std::vector<std::string_view> parts = Split(hold, '=');
     if (parts.size() > 2)
-      return Fail(Code::kInvalid, "--hold-workers: {} is not DURATION or NAME=DURATION", Quote(hold));
+      return Fail(ErrorCode::kInvalid, "--hold-workers: {} is not DURATION or NAME=DURATION", Quote(hold));
     const Duration length = TRY(Within("--hold-workers", ParseDuration(parts.back())));
     if (parts.size() == 1) margins.hold_workers = std::max(margins.hold_workers.value_or(length), length);
     if (parts.size() == 2) margins.holds[std::string(parts[0])] = length;
@@ -54,10 +55,10 @@ constexpr const char* kWhatIsLost =
     "--as-copy` instead.\n";
 
 constexpr const char* kWhatMovedMeans =
-    "You vouch that the original directory has not served since this copy was made. Delete it: if it ever "
+    "You confirm that the original directory has not served since this copy was made. Delete it: if it ever "
     "runs again, it will repeat IDs.\n";
 constexpr const char* kWhatShortenedMeans =
-    "That shortens the wait. You vouch that every agent from before the recovery has stopped by then.\n";
+    "That shortens the wait. You confirm that every agent from before the recovery has stopped by then.\n";
 
 std::string PlanText(const RecoveryPlan& plan) {
   std::vector<std::string> steps;
@@ -65,7 +66,7 @@ std::string PlanText(const RecoveryPlan& plan) {
   for (const HoldBack& hold : plan.holds)
     steps.push_back(fmt::format("lease no worker ID of {} until {}", hold.sequence, FormatTime(hold.until)));
   if (plan.only_holds) return Section("Plan", steps);
-  steps.emplace_back("start a new epoch, in which agents lease their worker IDs afresh");
+  steps.emplace_back("have agents lease their worker IDs afresh");
   if (!plan.doubts.empty()) steps.emplace_back("have agents drop the blocks that they hold");
   for (const std::string& name : plan.lost)
     steps.push_back(
@@ -87,7 +88,7 @@ Result<void> CheckMargin(const RecoveryPlan& plan, const Margins& margins) {
     if (move.exhausts && std::ranges::none_of(margins.floors, is_its)) ended.push_back(move.sequence);
   }
   if (ended.empty()) return {};
-  return Fail(Code::kRefused,
+  return Fail(ErrorCode::kRefused,
               "the margin would exhaust {} for good. Give each its own --floor NAME=N, above all that it can "
               "have leased",
               Join(FirstFew(std::move(ended)), ", "));
@@ -138,18 +139,21 @@ Result<void> RunRecovery(Invocation& call) {
 
 Commands RecoveryCommands() {
   const Flags recover_flags{
-      {"margin", "N", "skip this many IDs of each range and code sequence, for grants that no witness saw"},
+      {"margin", "N",
+       "skip this many IDs of each range and code sequence, in case more were leased than any allocator "
+       "remembers"},
       {.name = "floor",
        .placeholder = "NAME=N",
        .help = "resume this sequence at N or above, with no margin",
        .repeats = true},
       {.name = "hold-workers",
        .placeholder = "[NAME=]DURATION",
-       .help = "how long worker IDs that no witness saw may still be in use; 0s ends a wait",
+       .help = "how long old agents may still use their Snowflake worker IDs; 0s ends a wait",
        .repeats = true},
       {"moved", "", "the state directory was moved: its original has not served since the copy was made"}};
   return {
-      {"recover", "", "repair a store that went back, and resume leasing", recover_flags, RunRecovery},
+      {"recover", "", "resume leasing safely after the store was restored, wiped or copied", recover_flags,
+       RunRecovery},
   };
 }
 

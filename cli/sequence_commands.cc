@@ -1,12 +1,12 @@
 // `idlease sequence ...`
 
 #include "cli/command.h"
-#include "cli/obedience.h"
+#include "cli/propagation.h"
 #include "cli/table.h"
 #include "cli/taken_file.h"
-#include "common/core/names.h"
-#include "common/core/setting_flags.h"
-#include "common/core/word_filter.h"
+#include "common/base/names.h"
+#include "common/ids/setting_flags.h"
+#include "common/ids/word_filter.h"
 
 namespace idlease {
 namespace {
@@ -15,7 +15,7 @@ std::string Detail(const SequenceInfo& sequence) {
   Table table;
   table.Row("name", sequence.name).Row("kind", sequence.kind).Row("state", sequence.state);
   table.Row("created", sequence.created_at);
-  if (sequence.settings.range() != nullptr) table.Row("next", sequence.next);
+  if (sequence.settings.counter() != nullptr) table.Row("next", sequence.next);
   if (sequence.floor) table.Row("floor", sequence.floor);
   const SettingFlags settings = Abridge(ShowSettings(sequence.settings));
   for (const SettingFlag& flag : AllSettingFlags()) {
@@ -55,7 +55,7 @@ Result<void> Change(Invocation& call, const ChangeSequence& request) {
       Join(behind, ", "));
   if (request.floor || request.settings.contains("taken") || request.settings.contains("blocklist") ||
       request.state.value_or(SequenceState::kActive) != SequenceState::kActive)
-    return Failure{Code::kRefused, news};
+    return Failure{ErrorCode::kRefused, news};
   Invocation::Remark(news);
   return {};
 }
@@ -63,16 +63,17 @@ Result<void> Change(Invocation& call, const ChangeSequence& request) {
 // Empty unless the blocks are so large that restarts alone could use the sequence up.
 std::optional<std::string> WarnOfLargeBlocks(const std::string& name, const Settings& settings,
                                              std::int64_t leased_through) {
-  const RangeSettings* range = settings.range();
-  if (range == nullptr || range->block_size <= kAlwaysSafeBlockSize) return std::nullopt;
-  const std::int64_t remaining = range->CountAbove(leased_through);
-  const std::int64_t block_size = range->BlockSizeAt(leased_through);
+  const CounterSettings* counter = settings.counter();
+  if (counter == nullptr || counter->block_size <= kAlwaysSafeBlockSize) return std::nullopt;
+  const std::int64_t remaining = counter->CountAbove(leased_through);
+  const std::int64_t block_size = counter->BlockSizeAt(leased_through);
   if (remaining == 0 || remaining / block_size >= kFewestBlocksUnasked) return std::nullopt;
   return fmt::format(
       "Each start of an agent will take a block of {} of the {} IDs that {} has left, and a restart loses "
       "what is "
       "unused. So about {} starts would use it up. Without --block-size, a block would have {}.",
-      block_size, remaining, name, (remaining - 1) / block_size + 1, range->DefaultBlockSize(leased_through));
+      block_size, remaining, name, (remaining - 1) / block_size + 1,
+      counter->DefaultBlockSize(leased_through));
 }
 
 Result<void> Create(Invocation& call) {
@@ -91,24 +92,24 @@ Result<void> Set(Invocation& call) {
         TRY(call.options().Get("floor", [](std::string_view text) { return ParseInteger(text, 0); }));
   }
   if (GivenSettings(call.options()).empty() && !request.floor)
-    return Fail(Code::kInvalid, "give something to change, such as --floor or --max; see --help");
+    return Fail(ErrorCode::kInvalid, "give something to change, such as --floor or --max; see --help");
 
   const SequenceInfo before = TRY(call.Call(ShowSequence{.name = request.name}));
   request.settings = TRY(ResolveFiles(call.options(), &before.settings));
   const Settings after = TRY(ChangeSettings(before.settings, request.settings));
   std::vector<std::string> effects;
-  if (const RangeSettings* range = before.settings.range()) {
-    if (request.floor > std::max(range->start, before.floor.value_or(0))) {
+  if (const CounterSettings* counter = before.settings.counter()) {
+    if (request.floor > std::max(counter->start, before.floor.value_or(0))) {
       effects.push_back(fmt::format("{} will never again issue {} below {}. Its counter is at {}.",
                                     request.name,
                                     before.kind == Kind::kCode ? "the code of a counter value" : "an ID",
-                                    *request.floor, before.next.value_or(range->max)));
+                                    *request.floor, before.next.value_or(counter->max)));
     }
     const std::int64_t leased_through =
-        std::max(before.next.value_or(range->max), request.floor.value_or(0)) - 1;
+        std::max(before.next.value_or(counter->max), request.floor.value_or(0)) - 1;
     const auto warning = WarnOfLargeBlocks(request.name, after, leased_through);
     if (warning && request.settings.contains("block_size")) effects.push_back(*warning);
-    if (range->max <= kJsSafeMax && after.range()->max > kJsSafeMax) {
+    if (counter->max <= kJsSafeMax && after.counter()->max > kJsSafeMax) {
       effects.push_back(
           fmt::format("With a maximum above {}, INCR and INCRBY stop working on {}; callers need LPOP.",
                       kJsSafeMax, request.name));
@@ -148,10 +149,10 @@ Result<void> List(Invocation& call) {
     Table table;
     table.Row("NAME", "KIND", "STATE", "NEXT", "ENDS AT");
     for (const SequenceInfo& sequence : list.sequences) {
-      const Settings& settings = sequence.settings;
-      table.Row(sequence.name, sequence.kind, sequence.state, sequence.next,
-                settings.range() != nullptr ? std::to_string(settings.range()->max)
-                                            : FormatTime(settings.snowflake()->layout.End()));
+      const std::string end = sequence.settings.ByResource(
+          [](const CounterSettings& counter) { return std::to_string(counter.max); },
+          [](const SnowflakeSettings& snowflake) { return FormatTime(snowflake.layout.End()); });
+      table.Row(sequence.name, sequence.kind, sequence.state, sequence.next, end);
     }
     return table.Render();
   });
@@ -172,9 +173,21 @@ Commands SequenceCommands() {
       {"sequence list", "", "list the sequences", {}, List},
       {"sequence show", "NAME", "show a sequence's settings and counter", {}, ShowOne},
       {"sequence set", "NAME", "change a sequence", set_flags, Set},
-      {"sequence pause", "NAME", "stop issuing, until `resume`", {}, SetState<SequenceState::kPaused>},
-      {"sequence resume", "NAME", "issue again", {}, SetState<SequenceState::kActive>},
-      {"sequence retire", "NAME", "stop issuing for good", {}, SetState<SequenceState::kRetired>},
+      {"sequence pause",
+       "NAME",
+       "stop issuing a sequence's IDs, until it is resumed",
+       {},
+       SetState<SequenceState::kPaused>},
+      {"sequence resume",
+       "NAME",
+       "issue a paused sequence's IDs again",
+       {},
+       SetState<SequenceState::kActive>},
+      {"sequence retire",
+       "NAME",
+       "stop issuing a sequence's IDs for good",
+       {},
+       SetState<SequenceState::kRetired>},
   };
 }
 

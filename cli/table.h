@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "common/core/enum_names.h"
-#include "common/core/time.h"
+#include "common/base/enum_names.h"
+#include "common/base/time.h"
 
 namespace idlease {
 

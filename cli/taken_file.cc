@@ -4,8 +4,8 @@
 #include <array>
 
 #include "cli/invocation.h"
-#include "common/core/crypto.h"
-#include "common/core/taken_filter.h"
+#include "common/base/crypto.h"
+#include "common/ids/taken_filter.h"
 
 namespace idlease {
 namespace {
@@ -27,7 +27,7 @@ Result<Tally> Scan(const Path& file, const Numerals& numerals, Take take) {
     } else if (line.find_first_of(" \t,;|/\"'") == std::string_view::npos) {
       ++tally.others;
     } else {  // To pass over it could leave a code unprotected.
-      return Fail(Code::kInvalid,
+      return Fail(ErrorCode::kInvalid,
                   "{} is not a bare code; put one on each line, with no quotes, URL or other column",
                   Quote(line));
     }
@@ -40,13 +40,13 @@ Result<Tally> Scan(const Path& file, const Numerals& numerals, Take take) {
 
 Result<std::string> WriteTakenFilter(const Path& codes, const CodeSettings& settings, const Path& directory) {
   if (std::error_code error; Exists(codes) && !std::filesystem::is_regular_file(codes, error))
-    return Fail(Code::kInvalid, "{} is read twice, so it must be a regular file", codes.string());
+    return Fail(ErrorCode::kInvalid, "{} is read twice, so it must be a regular file", codes.string());
   const Numerals numerals(settings.alphabet, settings.length);
   const Tally tally = TRY(Scan(codes, numerals, [](std::int64_t, std::int64_t count) {
     if (count % kProgressEvery == 0) Invocation::Remark(fmt::format("Counted {} codes", count));
   }));
   if (tally.codes == 0 || tally.codes > kMaxTakenCodes) {
-    return Fail(Code::kInvalid, "{} has {} codes of {} characters in {}, and needs from 1 to {}",
+    return Fail(ErrorCode::kInvalid, "{} has {} codes of {} characters in {}, and needs from 1 to {}",
                 codes.string(), tally.codes, settings.length, FormatAlphabet(settings.alphabet),
                 kMaxTakenCodes);
   }
@@ -64,7 +64,8 @@ Result<std::string> WriteTakenFilter(const Path& codes, const CodeSettings& sett
   for (const std::optional<std::int64_t>& value : waiting) {
     if (value) filter.Add(*value);
   }
-  if (again.codes != tally.codes) return Fail(Code::kRefused, "{} changed while it was read", codes.string());
+  if (again.codes != tally.codes)
+    return Fail(ErrorCode::kRefused, "{} changed while it was read", codes.string());
 
   std::string hash = Sha256(filter.bytes());
   const Path path = directory / TakenFilter::FileName(hash);

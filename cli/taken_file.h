@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/core/settings.h"
-#include "common/shell/files.h"
+#include "common/ids/settings.h"
+#include "common/io/files.h"
 
 namespace idlease {
 

@@ -1,9 +1,10 @@
 // `idlease token ...`
 #include "cli/command.h"
-#include "cli/obedience.h"
+#include "cli/propagation.h"
 #include "cli/table.h"
-#include "common/core/crypto.h"
-#include "common/shell/host.h"
+#include "common/api/tokens.h"
+#include "common/base/crypto.h"
+#include "common/io/host.h"
 
 namespace idlease {
 namespace {
@@ -31,7 +32,7 @@ Result<void> Revoke(Invocation& call) {
                     Quote(name))));
   const TokensChanged changed = TRY(call.Call(RevokeToken{.name = name}));
   // Having revoked its own token, the command can learn no more.
-  if (Result<void> obeyed = AwaitAllocators(call, changed.change); !obeyed.Is(Code::kUnauthorized))
+  if (Result<void> obeyed = AwaitAllocators(call, changed.change); !obeyed.Is(ErrorCode::kUnauthorized))
     TRY(obeyed);
   return call.Show(
       changed, [&](const TokensChanged&) { return fmt::format("The token {} is revoked.\n", Quote(name)); });
@@ -53,7 +54,8 @@ Commands TokenCommands() {
   const Flags create_flags{{"role", "ROLE", "admin, agent or viewer"},
                            {"sequences", "GLOB,...", "limit it to these sequences, such as 'billing-*'"}};
   return {
-      {"token create", "NAME", "make a token and print it, this once", create_flags, Create},
+      {"token create", "NAME", "make an API token and print it; it cannot be shown again", create_flags,
+       Create},
       {"token list", "", "list the tokens, without their secrets", {}, List},
       {"token revoke", "NAME", "refuse a token from now on", {}, Revoke},
   };

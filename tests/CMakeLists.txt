@@ -18,14 +18,16 @@ function(idlease_tests name)
     PROPERTIES TIMEOUT ${test_timeout} ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 endfunction()
 
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.cc)
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS unit/*_test.cc)
 list(FILTER unit_tests EXCLUDE REGEX allocation_test)
 idlease_tests(unit_tests SOURCES ${unit_tests} LIBRARIES simulation allocator_shell rapidcheck)
-idlease_tests(allocation_test SOURCES unit/allocation_test.cc LIBRARIES simulation)
+set_source_files_properties(unit/allocator/store/stored_schema_test.cc PROPERTIES
+  COMPILE_DEFINITIONS IDLEASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+idlease_tests(allocation_test SOURCES unit/agent/allocation_test.cc LIBRARIES simulation)
 
 find_library(FAKETIME_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime REQUIRED)
 foreach(preload real_timers die_at_output die_at_step scripted_dns snapshot)
-  add_library(${preload} MODULE support/preload/${preload}.cc)
+  add_library(${preload} MODULE preload/${preload}.cc)
   # They are also loaded into programs that have no sanitizer.
   target_compile_options(${preload} PRIVATE -fno-sanitize=all)
   target_link_options(${preload} PRIVATE -fno-sanitize=all)
@@ -35,7 +37,7 @@ target_compile_definitions(test_support PRIVATE
   IDLEASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" IDLEASE_CLOCK_LIBRARIES="$<TARGET_FILE:real_timers>:${FAKETIME_LIBRARY}")
 add_dependencies(test_support idlease idlease-agent idlease-allocator real_timers die_at_output die_at_step scripted_dns snapshot shortener)
 
-file(GLOB integration_tests CONFIGURE_DEPENDS integration/*_test.cc)
+file(GLOB_RECURSE integration_tests CONFIGURE_DEPENDS integration/*_test.cc)
 idlease_tests(integration_tests SOURCES ${integration_tests} LIBRARIES test_support agent_shell allocator_shell idlease::client)
 idlease_program(forking_caller forking_caller idlease::client)
 # A module with its own copy of the library inside, as a binding for another language has.
@@ -60,4 +62,4 @@ add_dependencies(bench echo_server)
 
 # Only so that clang-tidy knows how to read it. The fuzz preset links it.
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL fuzz/targets.cc)
-target_link_libraries(fuzz_targets PRIVATE common_shell idlease_link)
+target_link_libraries(fuzz_targets PRIVATE common_io idlease_link)

@@ -1,7 +1,7 @@
 #include "agent/core/access.h"
 
-#include "common/core/names.h"
-#include "common/core/text.h"
+#include "common/base/names.h"
+#include "common/base/text.h"
 
 namespace idlease {
 
@@ -14,7 +14,8 @@ Result<void> CheckAllowed(const std::vector<AllowRule>& rules, std::string_view 
     limited = true;
   }
   if (!limited) return {};
-  return Fail(Code::kForbidden, "the agent's --allow keeps {} to certain Unix users, and {}", Quote(sequence),
+  return Fail(ErrorCode::kForbidden, "the agent's --allow keeps {} to certain Unix users, and {}",
+              Quote(sequence),
               user ? fmt::format("user {} is not one", *user) : "TCP does not show who calls");
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "common/core/names.h"
-#include "common/core/text.h"
+#include "common/base/names.h"
+#include "common/base/text.h"
 
 namespace idlease {
 namespace {
@@ -18,14 +18,14 @@ bool HasRoom(const std::vector<Ask>& asks) { return asks.size() + kMaxWorkersPer
 
 Agent::Agent(AgentConfig config, std::uint64_t seed, Entropy entropy)
     : config_(std::move(config)),
-      surroundings_{config_.identity.datacenter, {}, Random(seed), std::move(entropy)},
-      built_ins_(surroundings_.entropy, surroundings_.budget),
-      allocator_(surroundings_.random.Index(config_.allocators.size())),
+      context_{config_.identity.datacenter, {}, Random(seed), std::move(entropy)},
+      built_ins_(context_.entropy, context_.budget),
+      allocator_(context_.random.Index(config_.allocators.size())),
       cluster_(config_.allocators, allocator_),
       open_(config_.allocators.size()) {
   std::erase_if(config_.preload, FindBuiltIn);
-  std::ranges::sort(config_.habits, {}, &Habit::sequence);
-  for (const Code code : {Code::kExhausted, Code::kPaused, Code::kUnavailable})
+  std::ranges::sort(config_.demands, {}, &Demand::sequence);
+  for (const ErrorCode code : {ErrorCode::kExhausted, ErrorCode::kPaused, ErrorCode::kUnavailable})
     figures_.refusals[code] = 0;  // Alerts need the zero.
 }
 
@@ -40,7 +40,7 @@ Result<bool> Agent::Fill(Order& order, Now now) {
 }
 
 Result<bool> Agent::Attempt(Order& order, Now now) {
-  if (stage_ != Stage::kServing) return Fail(Code::kUnavailable, "the agent is stopping");
+  if (stage_ != Stage::kServing) return Fail(ErrorCode::kUnavailable, "the agent is stopping");
   if (!order.admitted) TRY(CheckAllowed(config_.allow, order.sequence, order.user));
   order.admitted = true;
   if (order.entry == nullptr) order.entry = Find(order.sequence);
@@ -59,8 +59,8 @@ Result<bool> Agent::FillUnknown(Order& order, Now now) {
   if (const BuiltInKind* kind = FindBuiltIn(name))
     return TRY(built_ins_.Fill(*kind, order, now)) == Filling::kDone;
   if (scope_ && !MatchesAny(*scope_, name)) return Within("this agent", OutOfScope(name, *scope_));
-  if (directory_.RulesOut(name, order.received_at)) return NoSuchSequence(name);
-  directory_.LookUp(name);
+  if (lookups_.RulesOut(name, order.received_at)) return NoSuchSequence(name);
+  lookups_.LookUp(name);
   return Wait(order, link_, now.boot);
 }
 
@@ -78,10 +78,10 @@ Result<bool> Agent::Wait(Order& order, const Backoff& backoff, BootTime now) con
 Failure Agent::Explain(std::string_view name, const Backoff& backoff) const {
   const std::optional<Failure>& error = link_.error() ? link_.error() : backoff.error();
   std::string cause = error ? error->message : "the allocator has not answered yet";
-  const IdClock& clock = surroundings_.clock;
-  if (!clock.IsSet() && clock.alarm() && (!error || error->code != Code::kClockSkew))
+  const IdClock& clock = context_.clock;
+  if (!clock.IsSet() && clock.alarm() && (!error || error->code != ErrorCode::kClockSkew))
     cause += "; also, " + clock.alarm()->message;
-  return Fail(Code::kUnavailable, "this agent has no lease for {}: {}", name, cause);
+  return Fail(ErrorCode::kUnavailable, "this agent has no lease for {}: {}", name, cause);
 }
 
 Agent::Entry* Agent::Find(std::string_view name) {
@@ -109,7 +109,7 @@ BootTime Agent::ExchangeAt(BootTime now) {
   if (stage_ == Stage::kLeft) return kNever;
   if (open_.current()) return open_.current()->sent_at + kExchangeTimeout;
   if (stage_ == Stage::kLeaving) return now;
-  const BootTime asks_at = directory_.HasLookups() ? now : agenda_.empty() ? kNever : agenda_.begin()->first;
+  const BootTime asks_at = lookups_.HasLookups() ? now : agenda_.empty() ? kNever : agenda_.begin()->first;
   // Callers may be waiting for an allocator that is about to open.
   const BootTime retry_at = now < opens_at_ + kOpeningGrace
                                 ? std::min(link_.retry_at(), std::max(opens_at_, tried_at_ + kMinBackoff))
@@ -129,7 +129,7 @@ std::optional<Agent::Outgoing> Agent::Poll(Now now) {
   if (now.boot >= cluster_.LeaseAt() || stage_ == Stage::kLeaving) GatherAsks(exchange.asks, now.boot);
   exchange.leaving = stage_ == Stage::kLeaving && HasRoom(exchange.asks);
   if (exchange.asks.empty() && !exchange.report && !exchange.leaving) return std::nullopt;
-  exchange.id = messages_.Next(surroundings_.entropy);
+  exchange.id = messages_.Next(context_.entropy);
   exchange.clone = clone_report_;
   const std::size_t connection =
       open_.Open({exchange.id->serial, allocator_, exchange.asks, now.boot, exchange.report.has_value(),
@@ -141,7 +141,7 @@ void Agent::GiveUpWaiting(BootTime now) {
   const SentExchange sent = open_.MarkOverdue();
   Reconsider(sent);
   const Failure failure =
-      Fail(Code::kUnreachable, "no answer from {}: timed out", config_.allocators[sent.allocator]);
+      Fail(ErrorCode::kUnreachable, "no answer from {}: timed out", config_.allocators[sent.allocator]);
   std::ignore = cluster_.Note(sent.allocator, failure, now);
   TakeFailure(failure, sent, now);
 }
@@ -158,7 +158,7 @@ std::optional<Agent::Outgoing> Agent::PollProbe(Now now) {
       stage_ == Stage::kServing ? cluster_.TakeDueProbe(now.boot) : std::nullopt;
   if (!allocator || !probes_.try_emplace(*allocator, identity().instance).second) return std::nullopt;
   Exchange exchange = NewExchange(now);
-  exchange.id = messages_.Next(surroundings_.entropy);
+  exchange.id = messages_.Next(context_.entropy);
   exchange.report = DescribeHoldings();
   exchange.probe = true;
   return Outgoing{*allocator, std::move(exchange)};
@@ -171,7 +171,7 @@ void Agent::OnProbeReply(std::size_t allocator, const Result<ExchangeReply>& rep
 }
 
 Exchange Agent::NewExchange(Now now) {
-  const IdClock& clock = surroundings_.clock;
+  const IdClock& clock = context_.clock;
   return {.agent = config_.identity,
           .time = clock.IsSet() ? clock.Read(now.boot) : now.wall,
           .changes = changes_,
@@ -196,15 +196,15 @@ void Agent::StartAfresh(std::string_view cause, BootTime now) {
     Touch(entry);
   }
   ++recalls_;
-  config_.identity.instance = fmt::format("{:016x}", RandomValue<std::uint64_t>(surroundings_.entropy));
-  surroundings_.random = Random(RandomValue<std::uint64_t>(surroundings_.entropy));
+  config_.identity.instance = fmt::format("{:016x}", RandomValue<std::uint64_t>(context_.entropy));
+  context_.random = Random(RandomValue<std::uint64_t>(context_.entropy));
   fresh_start_ = fmt::format("{}. It has dropped its leases, and goes on as the instance {}", cause,
                              identity().instance);
   report_at_ = now;
 }
 
 void Agent::GatherAsks(std::vector<Ask>& asks, BootTime now) {
-  for (const std::string& name : directory_.TakeLookups()) {
+  for (const std::string& name : lookups_.TakeLookups()) {
     if (stage_ == Stage::kServing && !entries_.contains(name)) asks.push_back({name});
   }
   while (HasRoom(asks) && !agenda_.empty() && agenda_.begin()->first <= now) {
@@ -220,10 +220,10 @@ void Agent::GatherAsks(std::vector<Ask>& asks, BootTime now) {
 
 void Agent::LookUpExpected() {
   const auto look_up = [this](const std::string& name) {
-    if (!entries_.contains(name)) directory_.LookUp(name);
+    if (!entries_.contains(name)) lookups_.LookUp(name);
   };
   std::ranges::for_each(config_.preload, look_up);
-  std::ranges::for_each(config_.habits, look_up, &Habit::sequence);
+  std::ranges::for_each(config_.demands, look_up, &Demand::sequence);
 }
 
 Report Agent::DescribeHoldings() const {
@@ -231,16 +231,15 @@ Report Agent::DescribeHoldings() const {
   report.holdings.reserve(entries_.size());
   for (const auto& [name, entry] : entries_) report.holdings.push_back(entry.supply->Describe());
   if (const std::optional<Failure> alarm = cluster_.Alarm()) report.cluster_alarm = alarm->message;
-  if (const std::optional<Failure>& alarm = surroundings_.clock.alarm()) report.clock_alarm = alarm->message;
-  if (const std::optional<Failure> alarm = surroundings_.filters.Alarm())
-    report.filter_alarm = alarm->message;
+  if (const std::optional<Failure>& alarm = context_.clock.alarm()) report.clock_alarm = alarm->message;
+  if (const std::optional<Failure> alarm = context_.filters.Alarm()) report.filter_alarm = alarm->message;
   return report;
 }
 
 void Agent::OnReply(std::int64_t serial, const Result<ExchangeReply>& reply, Now now) {
   const bool is_late = !open_.current() || open_.current()->serial != serial;
   const std::optional<SentExchange> closed = open_.Close(serial);
-  if (!closed || (is_late && reply.Is(Code::kUnreachable)) || stage_ == Stage::kLeft) return;
+  if (!closed || (is_late && reply.Is(ErrorCode::kUnreachable)) || stage_ == Stage::kLeft) return;
   const SentExchange& sent = *closed;
   Reconsider(sent);
   // Only one of the exchanges that were open together may be answered, since they ask for the same leases.
@@ -273,7 +272,7 @@ void Agent::OnReply(std::int64_t serial, const Result<ExchangeReply>& reply, Now
   TakeAnswers(*reply, sent, now.boot);
   if (reply->cluster && !entries_.empty()) cluster_.Choose(*reply->cluster, now.boot);
   if (entries_.size() > known) LookUpExpected();  // One exchange may not have had room for them all.
-  if (reply->names) directory_.Learn(*reply->names, sent.sent_at);
+  if (reply->names) lookups_.Learn(*reply->names, sent.sent_at);
   if (reply->changes) {
     // An operator's command may be waiting to hear that this agent has obeyed.
     if (*reply->changes > changes_) report_at_ = now.boot;
@@ -291,7 +290,7 @@ void Agent::TakeFailure(const Failure& failure, const SentExchange& sent, BootTi
 }
 
 void Agent::TakeReadings(const ExchangeReply& reply, const SentExchange& sent, Now now) {
-  IdClock& clock = surroundings_.clock;
+  IdClock& clock = context_.clock;
   const WallTime before = clock.IsSet() ? clock.Read(now.boot) : kEndOfTime;
   clock.Observe(reply.time, sent.sent_at, now);
   // By then the allocators may have forgotten this instance, and could not tell it of a clone.
@@ -299,16 +298,16 @@ void Agent::TakeReadings(const ExchangeReply& reply, const SentExchange& sent, N
     StartAfresh("over an hour has passed unseen, so this machine may have been restored from a snapshot",
                 now.boot);
   figures_.clock_offset = now.wall - reply.time;
-  if (std::ranges::any_of(sent.asks, [](const Ask& ask) { return ask.ids || ask.term; }))
+  if (std::ranges::any_of(sent.asks, [](const Ask& ask) { return ask.ids || ask.duration; }))
     figures_.leases.Observe(now.boot - sent.sent_at);
 }
 
 Agent::Entry& Agent::Add(const std::string& name, const Terms& terms, BootTime now) {
   Entry& entry = entries_[name];
   if (!entry.supply) by_age_.push_back(&entry);
-  entry.supply = Supply::For(name, terms, surroundings_);
-  const auto habit = std::ranges::lower_bound(config_.habits, name, {}, &Habit::sequence);
-  if (habit != config_.habits.end() && habit->sequence == name) entry.supply->Inherit(*habit, now);
+  entry.supply = Supply::For(name, terms, context_);
+  const auto demand = std::ranges::lower_bound(config_.demands, name, {}, &Demand::sequence);
+  if (demand != config_.demands.end() && demand->sequence == name) entry.supply->Inherit(*demand, now);
   if (stage_ != Stage::kServing) entry.supply->Close();
   return entry;
 }
@@ -332,12 +331,12 @@ void Agent::TakeAnswers(const ExchangeReply& reply, const SentExchange& sent, Bo
     const TermsVersion version = supply->terms().version;
     const Result<void> accepted = supply->Accept(ask, answer, now);
     // The terms explain these refusals, and callers hear of them from there.
-    const bool settled =
-        accepted.Is(Code::kExhausted) || accepted.Is(Code::kPaused) || accepted.Is(Code::kRetired);
+    const bool settled = accepted.Is(ErrorCode::kExhausted) || accepted.Is(ErrorCode::kPaused) ||
+                         accepted.Is(ErrorCode::kRetired);
     if (accepted ? ask != nullptr : settled && supply->DueAt(now) > now) {
       entry->backoff.Clear();
     } else if (!accepted) {
-      NoteFailure(entry->backoff, surroundings_.clock.TrueCause(accepted.error()), sent.sent_at, now);
+      NoteFailure(entry->backoff, context_.clock.TrueCause(accepted.error()), sent.sent_at, now);
       try_another = true;
     }
     if (supply->terms().version != version) entry->backoff.Clear();
@@ -347,7 +346,7 @@ void Agent::TakeAnswers(const ExchangeReply& reply, const SentExchange& sent, Bo
 }
 
 void Agent::NoteFailure(Backoff& backoff, const Failure& error, BootTime sent_at, BootTime now) {
-  backoff.NoteFailure(error, sent_at, now, config_.allocators.size(), surroundings_.random);
+  backoff.NoteFailure(error, sent_at, now, config_.allocators.size(), context_.random);
 }
 
 void Agent::Leave() {
@@ -363,7 +362,7 @@ void Agent::Leave() {
 
 Result<void> Agent::CheckConnected() const {
   if (has_connected_) return {};
-  return Fail(Code::kUnavailable, "this agent has not been served by an allocator yet{}",
+  return Fail(ErrorCode::kUnavailable, "this agent has not been served by an allocator yet{}",
               link_.error() ? ": " + link_.error()->message : "");
 }
 
@@ -383,19 +382,19 @@ Result<void> Agent::CheckCanServe(const std::string& name, BootTime now) const {
   return {};
 }
 
-std::vector<Habit> Agent::Habits(BootTime now) const {
-  std::vector<Habit> habits;
+std::vector<Demand> Agent::Demands(BootTime now) const {
+  std::vector<Demand> demands;
   for (const auto& [name, entry] : entries_) {
-    if (CheckCanServe(name, now)) habits.push_back(entry.supply->DescribeHabit(now));
+    if (CheckCanServe(name, now)) demands.push_back(entry.supply->DescribeDemand(now));
   }
-  return habits;
+  return demands;
 }
 
 Result<void> Agent::CheckCanTakeOver(BootTime now) const {
   TRY(CheckConnected());
-  for (const Habit& habit : config_.habits) {
-    const Result<void> able = CheckCanServe(habit.sequence, now);
-    if (!able.Is(Code::kPaused) && !able.Is(Code::kRetired)) TRY(able);
+  for (const Demand& demand : config_.demands) {
+    const Result<void> able = CheckCanServe(demand.sequence, now);
+    if (!able.Is(ErrorCode::kPaused) && !able.Is(ErrorCode::kRetired)) TRY(able);
   }
   return {};
 }

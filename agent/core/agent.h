@@ -8,16 +8,16 @@
 #include <vector>
 
 #include "agent/core/access.h"
-#include "agent/core/backoff.h"
-#include "agent/core/built_ins.h"
-#include "agent/core/cluster_check.h"
-#include "agent/core/directory.h"
-#include "agent/core/message_log.h"
-#include "agent/core/open_exchanges.h"
+#include "agent/core/link/backoff.h"
+#include "agent/core/link/cluster_check.h"
+#include "agent/core/link/message_log.h"
+#include "agent/core/link/name_lookups.h"
+#include "agent/core/link/open_exchanges.h"
 #include "agent/core/refusal_log.h"
-#include "agent/core/supply.h"
-#include "common/core/histogram.h"
-#include "common/core/problem.h"
+#include "agent/core/supply/built_ins.h"
+#include "agent/core/supply/supply.h"
+#include "common/api/problem.h"
+#include "common/base/histogram.h"
 
 namespace idlease {
 
@@ -26,7 +26,7 @@ struct AgentConfig {
   std::vector<std::string> allocators{"allocator"};  // Their addresses.
   std::vector<std::string> preload;
   std::vector<AllowRule> allow;
-  std::vector<Habit> habits;  // Those of the agent that this one replaces.
+  std::vector<Demand> demands;  // Those of the agent that this one replaces.
 };
 
 struct SequenceFigures {
@@ -50,11 +50,12 @@ class Agent {
   struct Outgoing {
     std::size_t allocator = 0;
     Exchange exchange;
-    std::size_t connection = 0;  // Whatever is still open on that one to this allocator may be dropped.
+    std::size_t connection = 0;  // Which of the connections to that allocator. An exchange that is still open
+                                 // on it may be dropped.
   };
 
   struct Figures {
-    std::map<Code, std::uint64_t> refusals;
+    std::map<ErrorCode, std::uint64_t> refusals;
     Histogram waits;
     Histogram leases;
     Duration clock_offset{};
@@ -93,8 +94,8 @@ class Agent {
 
   const AgentIdentity& identity() const { return config_.identity; }
   const std::optional<ClusterIdentity>& cluster() const { return cluster_.chosen(); }
-  Budget& budget() { return surroundings_.budget; }
-  FilterShelf& filters() { return surroundings_.filters; }
+  Budget& budget() { return context_.budget; }
+  FilterCache& filters() { return context_.filters; }
 
   Result<void> CheckReady(BootTime now) const;
   std::vector<Problem> Problems(BootTime now) const;
@@ -104,7 +105,7 @@ class Agent {
   std::vector<SequenceFigures> MeasureSequences(BootTime now) const;
 
   // For a successor: the sequences that this agent can serve now.
-  std::vector<Habit> Habits(BootTime now) const;
+  std::vector<Demand> Demands(BootTime now) const;
   // Fails until this agent can serve all that the one it replaces could.
   Result<void> CheckCanTakeOver(BootTime now) const;
 
@@ -143,7 +144,7 @@ class Agent {
   Outlook DescribeOutlook(BootTime now) const;
 
   AgentConfig config_;
-  Surroundings surroundings_;
+  SupplyContext context_;
   BuiltIns built_ins_;
   Stage stage_ = Stage::kServing;
   std::uint64_t recalls_ = 0;
@@ -153,7 +154,7 @@ class Agent {
 
   std::vector<Entry*> touched_;  // Those whose place in the agenda may have changed.
   std::set<std::pair<BootTime, std::string>> agenda_;
-  Directory directory_;
+  NameLookups lookups_;
   std::optional<std::string> scope_;  // The sequences that its token is limited to.
 
   std::size_t allocator_;

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "agent/core/agent.h"
-#include "common/core/status.h"
+#include "common/api/status_summary.h"
 
 namespace idlease {
 namespace {
@@ -39,7 +39,7 @@ std::vector<Shortage> Agent::FindShortages(BootTime now) const {
     const bool is_known = entry != entries_.end();
     const bool over =
         is_known ? CheckCanServe(refusal->sequence, now) && !entry->second.backoff.error() : false;
-    const bool is_outage = refusal->error.code == Code::kUnavailable;
+    const bool is_outage = refusal->error.code == ErrorCode::kUnavailable;
     if (over && !is_outage) continue;
     (is_outage && !over ? shortages : lesser)
         .push_back(
@@ -59,7 +59,7 @@ std::vector<Shortage> Agent::FindShortages(BootTime now) const {
 }
 
 Outlook Agent::DescribeOutlook(BootTime now) const {
-  Outlook outlook{FindFirstDry(now), FindShortages(now), surroundings_.clock.lead()};
+  Outlook outlook{FindFirstDry(now), FindShortages(now), context_.clock.lead()};
   if (IsCutOff() && HasLasted(link_, now))
     outlook.cut_off = {std::chrono::floor<Duration>(now - link_.since()), link_.error()->message};
   return outlook;
@@ -78,11 +78,11 @@ std::vector<Problem> Agent::Problems(BootTime now) const {
         Diagnose("slow_allocator", agent,
                  fmt::format("the allocator takes over {} to answer", FormatDuration(kExchangeTimeout))));
   }
-  if (const std::optional<Failure>& alarm = surroundings_.clock.alarm())
+  if (const std::optional<Failure>& alarm = context_.clock.alarm())
     problems.push_back(Diagnose("clock_skew", agent, alarm->message));
-  if (const std::optional<Duration>& lead = surroundings_.clock.lead())
+  if (const std::optional<Duration>& lead = context_.clock.lead())
     problems.push_back(DiagnoseIdClock(agent, *lead));
-  if (const std::optional<Failure> alarm = surroundings_.filters.Alarm())
+  if (const std::optional<Failure> alarm = context_.filters.Alarm())
     problems.push_back(Diagnose("no_filter", agent, alarm->message));
   for (const auto& [name, entry] : entries_) {
     if (entry.backoff.error()) problems.push_back(Diagnose("no_lease", name, entry.backoff.error()->message));

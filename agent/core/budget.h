@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "common/core/limits.h"
+#include "common/base/limits.h"
 
 namespace idlease {
 
@@ -21,7 +21,7 @@ class Budget {
     Result<void> Hold(Budget& budget, std::size_t bytes) {
       if (bytes <= kMaxFrameBytes) return {};
       if (budget.held_ - bytes_ + bytes > kMaxTotalHeldBytes) {
-        return Fail(Code::kThrottled,
+        return Fail(ErrorCode::kThrottled,
                     "the agent holds its limit of {} MiB for unsent text IDs and open transactions; ask for "
                     "fewer at once",
                     kMaxTotalHeldBytes / kMiB);

@@ -4,8 +4,8 @@
 #include <functional>
 #include <span>
 
-#include "common/core/crypto.h"
-#include "common/core/limits.h"
+#include "common/base/crypto.h"
+#include "common/base/limits.h"
 
 namespace idlease {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "agent/core/budget.h"
-#include "common/core/time.h"
+#include "common/base/time.h"
 
 namespace idlease {
 

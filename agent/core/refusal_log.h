@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/core/limits.h"
+#include "common/base/limits.h"
 
 namespace idlease {
 
@@ -18,7 +18,8 @@ class RefusalLog {
   };
 
   void Note(const std::string& sequence, const Failure& error, BootTime now) {
-    if (error.code != Code::kUnavailable && error.code != Code::kExhausted && error.code != Code::kPaused)
+    if (error.code != ErrorCode::kUnavailable && error.code != ErrorCode::kExhausted &&
+        error.code != ErrorCode::kPaused)
       return;
     auto place = std::ranges::find(refusals_, sequence, &Refusal::sequence);
     if (place == refusals_.end()) {

@@ -1,7 +1,7 @@
 #include "agent/shell/agent_metrics.h"
 
-#include "common/core/enum_names.h"
-#include "common/shell/metrics.h"
+#include "common/base/enum_names.h"
+#include "common/io/metrics.h"
 
 namespace idlease {
 namespace {

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "agent/shell/user_namespace.h"
-#include "common/core/names.h"
-#include "common/core/text.h"
-#include "common/shell/host.h"
-#include "common/shell/unix_socket.h"
+#include "common/base/names.h"
+#include "common/base/text.h"
+#include "common/io/host.h"
+#include "common/io/unix_socket.h"
 
 namespace idlease {
 namespace {
@@ -23,7 +23,7 @@ Result<std::uint32_t> ParseAccount(std::string_view text, std::string_view kind,
   if (const Entry* entry = find(std::string(text).c_str())) return entry->*id;
   if (const Result<std::int64_t> number = ParseInteger(text, 0, UINT32_MAX - 1))
     return static_cast<std::uint32_t>(*number);
-  return Fail(Code::kInvalid, "this host has no {} {}", kind, Quote(text));
+  return Fail(ErrorCode::kInvalid, "this host has no {} {}", kind, Quote(text));
 }
 
 Result<gid_t> ParseGroup(std::string_view text) {
@@ -33,7 +33,7 @@ Result<gid_t> ParseGroup(std::string_view text) {
 Result<AllowRule> ParseAllowRule(std::string_view text) {
   const std::vector<std::string_view> parts = Split(text, '=');
   if (parts.size() != 2)
-    return Fail(Code::kInvalid, "{} is not NAME=USER; give one for each user", Quote(text));
+    return Fail(ErrorCode::kInvalid, "{} is not NAME=USER; give one for each user", Quote(text));
   TRY(CheckPatterns(parts[0]));
   const UserId user = TRY(ParseAccount(parts[1], "user", getpwnam, &passwd::pw_uid));
   TRY(CheckIdentifiesOneUser(user));
@@ -43,7 +43,7 @@ Result<AllowRule> ParseAllowRule(std::string_view text) {
 Result<std::string> ReadPassword(std::string_view file) {
   std::string password = TRY(ReadSecretFile(file));
   if (password.size() >= kMinPasswordBytes) return password;
-  return Fail(Code::kInvalid, "{} must hold {} characters or more", file, kMinPasswordBytes);
+  return Fail(ErrorCode::kInvalid, "{} must hold {} characters or more", file, kMinPasswordBytes);
 }
 
 Result<AgentConfig> ReadConfig(const Options& options, const std::vector<Url>& allocators) {
@@ -78,25 +78,28 @@ const Flags& AgentOptions::AllFlags() {
           {"socket-group", "GROUP", "the group whose members may connect (default the agent's)"},
           {.name = "allow",
            .placeholder = "NAME=USER",
-           .help = "keep sequences, such as billing-*, to the users named",
+           .help = "serve the matching sequences, such as billing-*, only to the users named",
            .repeats = true},
           {"resp-listen", "HOST:PORT", "also serve the Redis protocol over TCP"},
           {"http-listen", "HOST:PORT", "also serve HTTP over TCP"},
-          {"password-file", "FILE", "the password that TCP callers must show; required off loopback"},
-          {"name", "NAME", "this agent's label in the ledger (default the host name)"},
-          {"datacenter", "N", "for Snowflake layouts with datacenter bits", "0"},
+          {"password-file", "FILE",
+           "the password that TCP callers must give; required unless the address is loopback"},
+          {"name", "NAME",
+           "the name that `idlease whois` and `agent list` show for this agent (default the host name)"},
+          {"datacenter", "N", "this host's datacenter, for Snowflake layouts that have one", "0"},
           {.name = "preload",
            .placeholder = "NAME,...",
            .help = "sequences to lease at the start",
            .repeats = true},
-          {"filter-dir", "DIR", "where the filters of taken codes are"},
+          {"filter-dir", "DIR", "the directory that holds the filter files which `--taken` wrote"},
           {"generation-device", "FILE",
            "the counter that shows a restored virtual machine (default /dev/vmclock0 or /dev/sysgenid)"},
           kMetricsFlag,
           {"takeover", "", "replace the agent that serves --socket-dir, if any, and drop no request"},
           {"pod", "NAME",
-           "once replaced by another, this pod never takes over again (default the host name)"},
-          {"background", "", "return once serving, and serve on in the background"},
+           "on Kubernetes, this pod's name, so that it never takes over again once it is replaced (default "
+           "the host name)"},
+          {"background", "", "exit once the agent is serving, and leave it running in the background"},
       } +
       kClientTlsFlags;
   return kFlags;
@@ -104,7 +107,7 @@ const Flags& AgentOptions::AllFlags() {
 
 Result<AgentOptions> AgentOptions::From(const Options& options) {
   if (!options.words().empty())
-    return Fail(Code::kInvalid, "{} is not an option; see --help", Quote(options.words()[0]));
+    return Fail(ErrorCode::kInvalid, "{} is not an option; see --help", Quote(options.words()[0]));
   AgentOptions all{.access = TRY(ApiAccess::From(options)), .filter_dir = options.Find("filter-dir")};
   all.config = TRY(ReadConfig(options, all.access.allocators));
   all.generation_device = options.Find("generation-device");
@@ -122,13 +125,13 @@ Result<AgentOptions> AgentOptions::From(const Options& options) {
     if (!options.Has(flag)) continue;
     const Address address = TRY(options.Get(flag, ParseListenAddress));
     if (protocol != Protocol::kMonitoring && !address.IsLoopback() && all.password.empty()) {
-      return Fail(Code::kInvalid,
+      return Fail(ErrorCode::kInvalid,
                   "{}: {} is not a loopback address, so anyone could draw IDs; add --password-file",
                   options.Source(flag), address.host);
     }
-    if (std::ranges::any_of(all.tcp,
-                            [&](const TcpDoor& door) { return door.address.Text() == address.Text(); }))
-      return Fail(Code::kInvalid, "{}: another listener has {}", options.Source(flag), address.Text());
+    if (std::ranges::any_of(
+            all.tcp, [&](const TcpListener& listener) { return listener.address.Text() == address.Text(); }))
+      return Fail(ErrorCode::kInvalid, "{}: another listener has {}", options.Source(flag), address.Text());
     all.tcp.push_back({protocol, address});
   }
   return all;

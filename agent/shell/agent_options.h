@@ -9,7 +9,7 @@
 
 namespace idlease {
 
-struct TcpDoor {
+struct TcpListener {
   Protocol protocol;
   Address address;
 
@@ -25,7 +25,7 @@ struct AgentOptions {
   ApiAccess access;
   Path socket_dir;
   std::optional<gid_t> socket_group;
-  std::vector<TcpDoor> tcp;
+  std::vector<TcpListener> tcp;
   std::string password;  // May be empty.
   std::optional<Path> filter_dir;
   std::optional<Path> generation_device;

@@ -3,7 +3,7 @@
 #include <list>
 #include <string>
 
-#include "common/core/limits.h"
+#include "common/base/limits.h"
 
 namespace idlease {
 

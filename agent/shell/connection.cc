@@ -4,13 +4,13 @@
 
 #include <boost/asio/post.hpp>
 
-#include "common/core/crypto.h"
-#include "common/shell/host.h"
+#include "common/base/crypto.h"
+#include "common/io/host.h"
 
 namespace idlease {
 
 namespace asio = boost::asio;
-using ErrorCode = boost::system::error_code;
+using IoError = boost::system::error_code;
 
 // Turns follow each other this closely only while the agent is saturated.
 constexpr auto kBusyGap = 12us;
@@ -29,14 +29,14 @@ Connection::Connection(Socket socket, Listener::Seat seat, std::unique_ptr<Sessi
 
 Connection::~Connection() { shared_->connections.erase(this); }
 
-void Connection::Start(const Parcel& parcel) {
-  protocol_ = parcel.protocol;
-  session_->Restore(parcel.trusted, Unhex(parcel.preamble), ReadClocks());
-  Send(Unhex(parcel.unsent));
-  const std::string unread = Unhex(parcel.unread);
+void Connection::Start(const PassedConnection& passed) {
+  protocol_ = passed.protocol;
+  session_->Restore(passed.trusted, Unhex(passed.preamble), ReadClocks());
+  Send(Unhex(passed.unsent));
+  const std::string unread = Unhex(passed.unread);
   input_.resize(std::max(input_.size(), unread.size()));
   std::ranges::copy(unread, input_.begin());
-  // An idle connection is never closed, so strangers could otherwise take every seat.
+  // An idle connection is never closed, so callers without the password could otherwise use up the limit.
   if (!session_->IsTrusted()) {
     shared_->loop.After(kHttpTimeout, [weak = weak_from_this()] {
       if (const auto self = weak.lock(); self && !self->session_->IsTrusted()) self->socket_.close();
@@ -73,10 +73,11 @@ void Connection::Interrupt() {
 }
 
 bool Connection::HandOver() {
-  const std::shared_ptr<const Courier> courier = shared_->courier;  // It may call the takeover off.
-  const Parcel parcel{protocol_, session_->IsTrusted(), Hex(session_->Preamble()), Hex(unread_),
-                      Hex(backlog_.All())};
-  if (!(*courier)(parcel, socket_.native_handle())) return false;
+  const std::shared_ptr<const PassConnection> pass_connection =
+      shared_->pass_connection;  // It may call the takeover off.
+  const PassedConnection passed{protocol_, session_->IsTrusted(), Hex(session_->Preamble()), Hex(unread_),
+                                Hex(backlog_.All())};
+  if (!(*pass_connection)(passed, socket_.native_handle())) return false;
   const Descriptor ours(socket_.release());  // Merely closing it would leave it in this process's epoll set.
   return true;
 }
@@ -99,7 +100,7 @@ void Connection::QueueToRead() {
 }
 
 bool Connection::PrepareToRead() {
-  if (!socket_.is_open() || (shared_->courier && HandOver())) return false;
+  if (!socket_.is_open() || (shared_->pass_connection && HandOver())) return false;
   if (!unread_.empty()) std::memmove(input_.data(), unread_.data(), unread_.size());
   // An idle connection stays small. One that fills its buffer gets room for the largest request.
   if (filled_input_) input_.resize(kMaxFrameBytes);
@@ -109,7 +110,7 @@ bool Connection::PrepareToRead() {
 
 void Connection::ReadAtOnce() {
   if (!PrepareToRead()) return;
-  ErrorCode error;
+  IoError error;
   const std::size_t size = socket_.read_some(asio::buffer(input_) + unread_.size(), error);
   if (!error) OnInput(unread_.size() + size);
   if (error == asio::error::would_block) Read();
@@ -118,7 +119,7 @@ void Connection::ReadAtOnce() {
 void Connection::Read() {
   if (!PrepareToRead()) return;
   socket_.async_read_some(asio::buffer(input_) + unread_.size(),
-                          [self = shared_from_this()](ErrorCode error, std::size_t size) {
+                          [self = shared_from_this()](IoError error, std::size_t size) {
                             if (!error) self->OnInput(self->unread_.size() + size);
                             if (error == asio::error::operation_aborted) self->Read();
                           });
@@ -134,7 +135,7 @@ void Connection::OnInput(std::size_t size) {
 
 void Connection::TakeTurn(Now now) {
   if (!socket_.is_open()) return;
-  if (shared_->courier && session_->IsAtRest() && HandOver()) return;
+  if (shared_->pass_connection && session_->IsAtRest() && HandOver()) return;
   if (backlog_.IsFull()) return Stall();
   shared_->driver.CheckGeneration();
   Buffer& out = shared_->out;
@@ -142,7 +143,7 @@ void Connection::TakeTurn(Now now) {
   const auto progress = session_->progress();
   // During a takeover it only finishes what it has begun.
   std::string_view nothing;
-  const bool finishing = shared_->courier != nullptr;
+  const bool finishing = shared_->pass_connection != nullptr;
   const Session::State state = session_->Run(finishing ? nothing : unread_, out, received_at_, now);
   Send(out.text());
   if (state == Session::State::kNeedsInput && !finishing) {
@@ -164,14 +165,14 @@ void Connection::Send(std::string_view bytes) {
 }
 
 std::size_t Connection::WriteSome(std::string_view bytes) {
-  ErrorCode error;
+  IoError error;
   const std::size_t written = socket_.write_some(asio::buffer(bytes), error);
   if (error && error != asio::error::would_block) socket_.close();
   return written;
 }
 
 void Connection::AwaitRoom() {
-  socket_.async_wait(Socket::wait_write, [self = shared_from_this()](ErrorCode error) {
+  socket_.async_wait(Socket::wait_write, [self = shared_from_this()](IoError error) {
     if ((!error || error == asio::error::operation_aborted) && self->socket_.is_open()) self->Flush();
   });
 }

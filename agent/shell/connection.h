@@ -4,10 +4,10 @@
 #include <unordered_set>
 #include <vector>
 
-#include "agent/core/session.h"
+#include "agent/core/protocol/session.h"
 #include "agent/shell/backlog.h"
 #include "agent/shell/server.h"
-#include "common/shell/listener.h"
+#include "common/io/listener.h"
 
 namespace idlease {
 
@@ -22,8 +22,8 @@ class Connection final : public Waiter, public std::enable_shared_from_this<Conn
     std::size_t backlog_bytes = 0;
     std::unordered_set<Connection*> connections;
     BootTime last_turn_at;
-    Connection* last_reader = nullptr;       // The end of the queue to read, if there is one.
-    std::shared_ptr<const Courier> courier;  // During a takeover.
+    Connection* last_reader = nullptr;                      // The end of the queue to read, if there is one.
+    std::shared_ptr<const PassConnection> pass_connection;  // During a takeover.
   };
 
   Connection(Socket socket, Listener::Seat seat, std::unique_ptr<Session> session,
@@ -32,9 +32,9 @@ class Connection final : public Waiter, public std::enable_shared_from_this<Conn
   ~Connection() override;
 
   // From where another agent left off, or from the start if the parcel is empty.
-  void Start(const Parcel& parcel);
+  void Start(const PassedConnection& passed);
   void Resume() override;
-  // Ends its waits, so that it notices the courier.
+  // Ends its waits, so that it notices the takeover.
   void Interrupt();
 
  private:

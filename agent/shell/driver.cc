@@ -1,6 +1,6 @@
 #include "agent/shell/driver.h"
 
-#include "common/shell/host.h"
+#include "common/io/host.h"
 
 namespace idlease {
 namespace {

@@ -8,8 +8,8 @@
 #include "agent/shell/filter_loader.h"
 #include "agent/shell/generation_counter.h"
 #include "agent/shell/recall_file.h"
-#include "common/shell/api_client.h"
-#include "common/shell/program.h"
+#include "common/io/api_client.h"
+#include "common/io/program.h"
 
 namespace idlease {
 

@@ -6,7 +6,7 @@
 
 #include <boost/endian/conversion.hpp>
 
-#include "common/shell/log.h"
+#include "common/io/log.h"
 
 namespace idlease {
 namespace {
@@ -35,18 +35,18 @@ Result<GenerationCounter> GenerationCounter::Open(const std::optional<Path>& dev
 Result<GenerationCounter> GenerationCounter::Map(const Path& device) {
   const Descriptor file(open(device.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
-  if (!file || fstat(file.number(), &status) != 0) return SystemError(Code::kInvalid, "open", device);
+  if (!file || fstat(file.number(), &status) != 0) return SystemError(ErrorCode::kInvalid, "open", device);
   if (S_ISREG(status.st_mode) && status.st_size == 0)
-    return Fail(Code::kInvalid, "{} is empty", device.string());
+    return Fail(ErrorCode::kInvalid, "{} is empty", device.string());
   void* const page = mmap(nullptr, kMappedBytes, PROT_READ, MAP_SHARED, file.number(), 0);
-  if (page == MAP_FAILED) return SystemError(Code::kInvalid, "map", device);
+  if (page == MAP_FAILED) return SystemError(ErrorCode::kInvalid, "map", device);
   GenerationCounter counter;
   counter.page_.reset(page);
 
   const auto* bytes = static_cast<const unsigned char*>(page);
   if (boost::endian::load_little_u32(bytes) == kVmClockMagic) {
     if ((boost::endian::load_little_u64(bytes + kFlagsOffset) & kHasCounter) == 0)
-      return Fail(Code::kInvalid, "{} has no generation counter", device.string());
+      return Fail(ErrorCode::kInvalid, "{} has no generation counter", device.string());
     bytes += kCounterOffset;
   }
   counter.word_ = reinterpret_cast<const std::uint32_t*>(bytes);

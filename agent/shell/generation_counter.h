@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "common/shell/files.h"
+#include "common/io/files.h"
 
 namespace idlease {
 

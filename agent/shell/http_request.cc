@@ -2,9 +2,10 @@
 
 #include <boost/url/parse.hpp>
 
-#include "common/core/limits.h"
-#include "common/core/text.h"
-#include "common/shell/request_parser.h"
+#include "common/api/status.h"
+#include "common/base/limits.h"
+#include "common/base/text.h"
+#include "common/io/request_parser.h"
 
 namespace idlease {
 namespace {
@@ -72,18 +73,18 @@ Result<std::size_t> ReadHttpRequest(std::string_view input, HttpRequest& request
   const bool incomplete = !status || status == http::error::need_more;
   if (status == http::error::header_limit || status == http::error::body_limit ||
       (incomplete && input.size() == kMaxFrameBytes))
-    return Fail(Code::kTooLarge, "a request has at most {} bytes", kMaxFrameBytes);
+    return Fail(ErrorCode::kTooLarge, "a request has at most {} bytes", kMaxFrameBytes);
   // Beast would wait for the end of the headers, which a Redis client or a bare line feed never sends.
   const std::size_t line_end = input.find('\n');
   if (incomplete && line_end != std::string_view::npos &&
       !input.substr(0, line_end).ends_with("HTTP/1.1\r") &&
       !input.substr(0, line_end).ends_with("HTTP/1.0\r")) {
-    return Fail(Code::kInvalid, "the request is not valid HTTP: it starts with {}",
+    return Fail(ErrorCode::kInvalid, "the request is not valid HTTP: it starts with {}",
                 Quote(input.substr(0, line_end + 1)));
   }
   request.expects_continue &= parser.is_header_done();
   if (incomplete) return 0U;
-  return Fail(Code::kInvalid, "the request is not valid HTTP: {}", status.message());
+  return Fail(ErrorCode::kInvalid, "the request is not valid HTTP: {}", status.message());
 }
 
 }  // namespace idlease

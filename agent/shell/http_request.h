@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "common/core/result.h"
+#include "common/base/result.h"
 
 namespace idlease {
 

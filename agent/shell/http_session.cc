@@ -6,10 +6,9 @@
 
 #include "agent/shell/agent_metrics.h"
 #include "agent/shell/http_request.h"
-#include "common/core/admin.h"
-#include "common/core/json.h"
-#include "common/shell/address.h"
-#include "common/shell/metrics.h"
+#include "common/api/json.h"
+#include "common/io/address.h"
+#include "common/io/metrics.h"
 
 namespace idlease {
 namespace {
@@ -52,7 +51,7 @@ struct Manner {
   }
 
   void WriteFailure(const Failure& failure, Buffer& out) const {
-    const CodeDescription code = Describe(failure.code);
+    const ErrorDescription code = Describe(failure.code);
     Write(code.http_status, style->content_type,
           style == &kJsonList ? ToJson(ErrorReply{failure}) + '\n'
                               : fmt::format("{} {}\n", code.resp_prefix, failure.message),
@@ -107,16 +106,16 @@ class HttpSession final : public Session {
       return {};
     }
     if (caller().only_watches)
-      return Fail(Code::kNotFound, "this listener has only /metrics, /healthz and /readyz");
+      return Fail(ErrorCode::kNotFound, "this listener has only /metrics, /healthz and /readyz");
     const bool as_leaf =
         ConsumePrefix(path, "/api/segment/get/") || ConsumePrefix(path, "/api/snowflake/get/");
     if (!as_leaf && !ConsumePrefix(path, "/v1/ids/"))
-      return Fail(Code::kNotFound, "there is nothing at {}; IDs come from /v1/ids/NAME", Quote(path));
+      return Fail(ErrorCode::kNotFound, "there is nothing at {}; IDs come from /v1/ids/NAME", Quote(path));
     TRY(Admit(request));
     if (request.method != "GET" && request.method != "POST")
-      return Fail(Code::kBadMethod, "IDs come from GET or POST, not {}", Quote(request.method));
+      return Fail(ErrorCode::kBadMethod, "IDs come from GET or POST, not {}", Quote(request.method));
     if (request.has_body)
-      return Fail(Code::kInvalid, "send no body; the count goes in the query, as ?count=N");
+      return Fail(ErrorCode::kInvalid, "send no body; the count goes in the query, as ?count=N");
 
     if (as_leaf) manner_.style = &kLeaf;
     Begin(path, as_leaf ? Form::kRange : Form::kList, as_leaf ? 1 : TRY(CountIn(target)), turn);
@@ -126,20 +125,20 @@ class HttpSession final : public Session {
   // Probes know one status for "not yet", whatever the cause.
   Result<void> CheckReady(const Turn& turn) const {
     const Result<void> ready = agent().CheckReady(turn.now.boot);
-    return ready ? ready : Failure{Code::kUnavailable, ready.error().message};
+    return ready ? ready : Failure{ErrorCode::kUnavailable, ready.error().message};
   }
 
   Result<void> Admit(const HttpRequest& request) {
     if (caller().user) return {};
     if (NeedsPassword()) {
       if (TryPassword(BearerToken(request.authorization))) return {};
-      return Fail(Code::kUnauthorized,
+      return Fail(ErrorCode::kUnauthorized,
                   "send the password in the agent's --password-file, as `Authorization: Bearer PASSWORD`");
     }
     // Any web page can point a browser at loopback, and can make its own host name resolve to it.
-    if (request.from_browser) return Fail(Code::kForbidden, "web browsers may not draw IDs; use curl");
+    if (request.from_browser) return Fail(ErrorCode::kForbidden, "web browsers may not draw IDs; use curl");
     if (request.host.empty() || IsLoopbackAuthority(request.host)) return {};
-    return Fail(Code::kForbidden,
+    return Fail(ErrorCode::kForbidden,
                 "the host {} is not localhost or a loopback address; to use other names, give the agent a "
                 "--password-file",
                 Quote(request.host));
@@ -150,7 +149,8 @@ class HttpSession final : public Session {
     for (const auto& [name, value] : target.query) {
       if (name == "_") continue;  // What some clients add to get past caches.
       if (name != "count" || count)
-        return Fail(Code::kInvalid, "{} does not belong in the query, which takes one count", Quote(name));
+        return Fail(ErrorCode::kInvalid, "{} does not belong in the query, which takes one count",
+                    Quote(name));
       count = TRY(ParseCount(value, kMaxBatch));
     }
     return count.value_or(1);

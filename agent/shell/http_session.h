@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "agent/core/session.h"
+#include "agent/core/protocol/session.h"
 
 namespace idlease {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "common/shell/files.h"
+#include "common/io/files.h"
 
 namespace idlease {
 

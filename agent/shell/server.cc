@@ -1,9 +1,9 @@
 #include "agent/shell/server.h"
 
-#include "agent/core/resp_session.h"
+#include "agent/core/protocol/resp_session.h"
 #include "agent/shell/connection.h"
 #include "agent/shell/http_session.h"
-#include "common/shell/unix_socket.h"
+#include "common/io/unix_socket.h"
 
 namespace idlease {
 namespace {
@@ -24,21 +24,21 @@ struct Server::State {
             protocol == Protocol::kResp ? RespRefusal : HttpRefusal};
   }
 
-  void Serve(const Parcel& parcel, Socket socket, Listener::Seat seat) {
+  void Serve(const PassedConnection& passed, Socket socket, Listener::Seat seat) {
     const Caller caller{++connections, PeerUser(socket.native_handle()), password,
-                        parcel.protocol == Protocol::kMonitoring};
-    std::unique_ptr<Session> session = parcel.protocol == Protocol::kResp
+                        passed.protocol == Protocol::kMonitoring};
+    std::unique_ptr<Session> session = passed.protocol == Protocol::kResp
                                            ? std::make_unique<RespSession>(agent, caller)
                                            : MakeHttpSession(agent, caller);
     std::make_shared<Connection>(std::move(socket), std::move(seat), std::move(session), shared)
-        ->Start(parcel);
+        ->Start(passed);
   }
 
   Agent& agent;
   std::string password;
   std::shared_ptr<Connection::Shared> shared;
   Listener listener;
-  std::map<std::string, int> doors;
+  std::map<std::string, int> listeners;
   std::int64_t connections = 0;
 };
 
@@ -51,37 +51,38 @@ Server::~Server() = default;
 
 Result<void> Server::Listen(const std::string& name, Protocol protocol, const Path& path) {
   const int descriptor = TRY(state_->listener.Listen(path, state_->ServiceFor(protocol)));
-  state_->doors[name] = descriptor;
+  state_->listeners[name] = descriptor;
   return {};
 }
 
 Result<void> Server::Listen(const std::string& name, Protocol protocol, const Address& address) {
   const int descriptor = TRY(state_->listener.Listen(address, state_->ServiceFor(protocol)));
-  state_->doors[name] = descriptor;
+  state_->listeners[name] = descriptor;
   return {};
 }
 
 void Server::Listen(const std::string& name, Protocol protocol, Descriptor inherited) {
-  state_->doors[name] = inherited.number();
+  state_->listeners[name] = inherited.number();
   state_->listener.Adopt(std::move(inherited), state_->ServiceFor(protocol));
 }
 
 void Server::StopListening() {
   state_->listener.Close();
-  state_->doors.clear();
+  state_->listeners.clear();
 }
 
-std::map<std::string, int> Server::Doors() const { return state_->doors; }
+std::map<std::string, int> Server::Listeners() const { return state_->listeners; }
 
-void Server::HandOver(Courier courier) {
+void Server::HandOver(PassConnection pass_connection) {
   Connection::Shared& shared = *state_->shared;
-  shared.courier = courier ? std::make_shared<Courier>(std::move(courier)) : nullptr;
-  if (!shared.courier) return;
+  shared.pass_connection =
+      pass_connection ? std::make_shared<PassConnection>(std::move(pass_connection)) : nullptr;
+  if (!shared.pass_connection) return;
   for (Connection* connection : shared.connections) connection->Interrupt();
 }
 
-void Server::Adopt(const Parcel& parcel, Descriptor connection) {
-  state_->Serve(parcel, AdoptSocket(state_->shared->loop, std::move(connection)),
+void Server::Adopt(const PassedConnection& passed, Descriptor connection) {
+  state_->Serve(passed, AdoptSocket(state_->shared->loop, std::move(connection)),
                 state_->listener.TakeSeat());
 }
 

@@ -5,13 +5,13 @@
 #include <memory>
 
 #include "agent/shell/driver.h"
-#include "agent/shell/hand_over.h"
-#include "common/shell/files.h"
+#include "agent/shell/takeover/messages.h"
+#include "common/io/files.h"
 
 namespace idlease {
 
 // Takes a connection's state and descriptor. False if the connection must stay.
-using Courier = std::function<bool(const Parcel&, int descriptor)>;
+using PassConnection = std::function<bool(const PassedConnection&, int descriptor)>;
 
 // The agent's listeners. Their connections share one limit and take turns.
 class Server {
@@ -27,10 +27,10 @@ class Server {
   // Open connections are served on.
   void StopListening();
 
-  std::map<std::string, int> Doors() const;
-  // Gives each connection to `courier` when it is next at rest. Null stops that.
-  void HandOver(Courier courier);
-  void Adopt(const Parcel& parcel, Descriptor connection);
+  std::map<std::string, int> Listeners() const;
+  // Gives each connection to `takeover` when it is next at rest. Null stops that.
+  void HandOver(PassConnection pass_connection);
+  void Adopt(const PassedConnection& passed, Descriptor connection);
   bool IsEmpty() const;
 
  private:

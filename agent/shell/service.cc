@@ -1,10 +1,10 @@
 #include "agent/shell/service.h"
 
-#include "agent/shell/predecessor.h"
-#include "agent/shell/successor.h"
+#include "agent/shell/takeover/predecessor.h"
+#include "agent/shell/takeover/successor.h"
 #include "client/protocol.h"
-#include "common/shell/host.h"
-#include "common/shell/service_manager.h"
+#include "common/io/host.h"
+#include "common/io/service_manager.h"
 
 namespace idlease {
 namespace {
@@ -26,7 +26,7 @@ class Service {
     TRY(FindPlace());
     if (stopping_) return {};
     AgentConfig config = options_.config;
-    if (successor_) config.habits = successor_->habits();
+    if (successor_) config.demands = successor_->demands();
     if (directory_) config.identity.replaces = directory_->LastInstance();
     Agent& agent = agent_.emplace(std::move(config), RandomSeed(), FillRandomly);
     RecallFile recall_file = TRY(RecallFile::Open(options_.socket_dir / client::kRecallFile));
@@ -35,7 +35,7 @@ class Service {
     Server server(loop_, agent, driver, options_.password);
     driver.Act(ReadBootClock());
 
-    Result<void> outcome = successor_ ? TakeOver(server) : OpenDoors(server);
+    Result<void> outcome = successor_ ? TakeOver(server) : OpenListeners(server);
     recall_file.Recall();  // The last agent may have been killed before it could.
     std::optional<Predecessor> predecessor;
     if (outcome)
@@ -80,14 +80,15 @@ class Service {
         successor_ = *std::move(approached);
         return {};
       }
-      if (!approached.Is(Code::kUnreachable) || ReadBootClock() >= deadline)
-        return Failure{Code::kRefused, approached.error().message};
+      if (!approached.Is(ErrorCode::kUnreachable) || ReadBootClock() >= deadline)
+        return Failure{ErrorCode::kRefused, approached.error().message};
     }
     return {};
   }
 
-  Result<void> OpenDoors(Server& server) {
-    for (const TcpDoor& door : options_.tcp) TRY(server.Listen(door.Name(), door.protocol, door.address));
+  Result<void> OpenListeners(Server& server) {
+    for (const TcpListener& listener : options_.tcp)
+      TRY(server.Listen(listener.Name(), listener.protocol, listener.address));
     return BindSockets(server, false);
   }
 
@@ -112,23 +113,25 @@ class Service {
       loop_.RunUntil([this] { return stopping_; }, 2ms);
       able = agent_->CheckCanTakeOver(ReadBootClock());
     } while (!able && !stopping_ && ReadBootClock() < deadline);
-    if (stopping_) able = Fail(Code::kRefused, "it was told to stop");
+    if (stopping_) able = Fail(ErrorCode::kRefused, "it was told to stop");
     if (!able)
-      return Fail(Code::kRefused, "this agent does not take over, and the running one serves on: {}",
+      return Fail(ErrorCode::kRefused, "this agent does not take over, and the running one serves on: {}",
                   able.error().message);
 
-    Successor::Inheritance inheritance = TRY(successor_->AskForDoors(options_.pod));
-    for (const TcpDoor& door : options_.tcp) {
+    Successor::Inheritance inheritance = TRY(successor_->AskForListeners(options_.pod));
+    for (const TcpListener& listener : options_.tcp) {
       // In another pod's network the port is free, and the old listener is of no use.
-      const Result<void> fresh = server.Listen(door.Name(), door.protocol, door.address);
-      if (!fresh && !inheritance.doors.contains(door.Name())) return fresh;
-      if (!fresh) server.Listen(door.Name(), door.protocol, std::move(inheritance.doors[door.Name()]));
+      const Result<void> fresh = server.Listen(listener.Name(), listener.protocol, listener.address);
+      if (!fresh && !inheritance.listeners.contains(listener.Name())) return fresh;
+      if (!fresh)
+        server.Listen(listener.Name(), listener.protocol, std::move(inheritance.listeners[listener.Name()]));
     }
     for (const auto& [name, protocol] : kSockets) {
-      if (inheritance.doors.contains(name)) server.Listen(name, protocol, std::move(inheritance.doors[name]));
+      if (inheritance.listeners.contains(name))
+        server.Listen(name, protocol, std::move(inheritance.listeners[name]));
     }
-    for (const auto& [name, descriptor] : inheritance.doors) {
-      if (!server.Doors().contains(name))
+    for (const auto& [name, descriptor] : inheritance.listeners) {
+      if (!server.Listeners().contains(name))
         Log(fmt::format("closing the listener {}, which this agent was not given", Quote(name)));
     }
     NotifyReady();  // Before the old agent can exit, which systemd would take for the service's end.

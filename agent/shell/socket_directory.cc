@@ -3,15 +3,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/core/names.h"
-#include "common/shell/unix_socket.h"
+#include "common/base/names.h"
+#include "common/io/unix_socket.h"
 
 namespace idlease {
 namespace {
 
 Failure InUse(const Path& path) {
   return Fail(
-      Code::kRefused,
+      ErrorCode::kRefused,
       "another agent is serving from {}; stop it, use --takeover, or give this one its own --socket-dir",
       path.string());
 }
@@ -21,7 +21,7 @@ Failure InUse(const Path& path) {
 Result<SocketDirectory> SocketDirectory::Claim(const Path& path, std::optional<gid_t> group) {
   TRY(MakeDirectory(path, std::filesystem::perms(0755)));
   Result<Descriptor> lock = LockFile(path / "agent.lock");
-  if (lock.Is(Code::kRefused)) return InUse(path);
+  if (lock.Is(ErrorCode::kRefused)) return InUse(path);
   return SocketDirectory(path, TRY(std::move(lock)), group);
 }
 
@@ -57,14 +57,14 @@ void SocketDirectory::NoteInstance(std::string_view instance) const {
 Result<void> SocketDirectory::SetGroup(const Path& socket, std::optional<gid_t> group) {
   if (!group || lchown(socket.c_str(), static_cast<uid_t>(-1), *group) == 0) return {};
   return Within("the agent's user must belong to its --socket-group",
-                SystemError(Code::kRefused, "change the group of", socket));
+                SystemError(ErrorCode::kRefused, "change the group of", socket));
 }
 
 Result<void> SocketDirectory::Replace(const Path& socket, mode_t mode, const Listen& listen) {
   if (struct stat status{}; lstat(socket.c_str(), &status) == 0) {
     if (!S_ISSOCK(status.st_mode))
-      return Fail(Code::kRefused, "{} is not a socket; move it away", socket.string());
-    if (unlink(socket.c_str()) != 0) return SystemError(Code::kRefused, "remove", socket);
+      return Fail(ErrorCode::kRefused, "{} is not a socket; move it away", socket.string());
+    if (unlink(socket.c_str()) != 0) return SystemError(ErrorCode::kRefused, "remove", socket);
   }
   const mode_t mask = umask(~mode & 0777);
   const Result<void> listening = listen(socket);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/shell/files.h"
+#include "common/io/files.h"
 
 namespace idlease {
 

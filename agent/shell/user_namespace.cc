@@ -1,7 +1,7 @@
 #include "agent/shell/user_namespace.h"
 
-#include "common/core/text.h"
-#include "common/shell/files.h"
+#include "common/base/text.h"
+#include "common/io/files.h"
 
 namespace idlease {
 namespace {
@@ -24,7 +24,7 @@ bool MapsEveryUser() {
 Result<void> CheckIdentifiesOneUser(UserId user) {
   if (user != OverflowUser() || MapsEveryUser()) return {};
   return Fail(
-      Code::kInvalid,
+      ErrorCode::kInvalid,
       "user {} stands for every user from outside the agent's user namespace, so the rule would admit "
       "them all; run the application as a user of its own",
       user);

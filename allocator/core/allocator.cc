@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "allocator/core/health.h"
-#include "allocator/core/receipts.h"
-#include "allocator/core/tokens.h"
-#include "common/core/crypto.h"
+#include "allocator/core/admin/tokens.h"
+#include "allocator/core/monitoring/health.h"
+#include "allocator/core/rollback/receipts.h"
+#include "common/base/crypto.h"
 
 namespace idlease {
 
-Allocator::Allocator(AllocatorConfig config, Store& store, WitnessDisk& disk, Testimony saved,
+Allocator::Allocator(AllocatorConfig config, Store& store, WitnessDisk& disk, WitnessState saved,
                      Scheduler& scheduler, std::uint64_t seed)
     : context_{std::move(config), store, scheduler, Random(seed), Witness(disk, std::move(saved))} {
   store.OnConnectionChange([this] { Future<>(rest_).Set(); });
@@ -20,14 +20,9 @@ Allocator::Allocator(AllocatorConfig config, Store& store, WitnessDisk& disk, Te
 Allocator::~Allocator() { context_.store.OnConnectionChange(nullptr); }
 
 Result<Token> Allocator::Authenticate(std::string_view token) const {
-  const RecordPtr cluster = context_.witness.Find(kClusterKey);
+  const RecordPtr cluster = context_.KnownCluster();
   if (!cluster) return context_.gate.Check().error();
-  const std::string digest = Sha256(token);
-  for (const Token& known : cluster->As<Cluster>().tokens) {
-    if (SecretsEqual(known.sha256, digest)) return known;
-  }
-  return Fail(Code::kUnauthorized,
-              "the allocator does not know this token, or it was revoked; check --token-file");
+  return FindToken(cluster->As<Cluster>(), token);
 }
 
 std::vector<Problem> Allocator::Problems() const { return OwnProblems(context_, fleet_, others_); }
@@ -45,7 +40,7 @@ Task<ExchangeReply> Allocator::Serve(Exchange exchange, TokenInfo token) {
   if (!exchange.probe) meter_.NoteReport(exchange, token);
 
   ExchangeReply reply = co_await leasing_.Serve(exchange, token);
-  meter_.NoteGrants(exchange, reply);
+  meter_.NoteLeases(exchange, reply);
   if (exchange.clone && !reply.stopped) {
     const Result<void> noted = co_await Attempt(clones_.Note(*exchange.clone, token));
     reply.clone_noted = static_cast<bool>(noted);
@@ -70,12 +65,12 @@ const ClusterIdentity& Allocator::Identity() {
 
 Task<SequenceInfo> Allocator::Create(CreateSequence request, std::string by) {
   co_await AwaitOpening();
-  co_return co_await sequences_.Create(request, by);
+  co_return co_await editor_.Create(request, by);
 }
 
 Task<SequenceChanged> Allocator::Change(ChangeSequence request, std::string by) {
   co_await AwaitOpening();
-  co_return co_await sequences_.Change(request, by);
+  co_return co_await editor_.Change(request, by);
 }
 
 Task<TokensChanged> Allocator::Create(CreateToken request, std::string by) {
@@ -94,51 +89,51 @@ Task<AllocatorList> Allocator::Retire(RetireAllocator request, std::string by) {
   co_return co_await members_.Retire(request.id, by);
 }
 
-Task<TokensChanged> Allocator::EditTokens(Catalog::Edit edit) {
+Task<TokensChanged> Allocator::EditTokens(ChangeFeed::Edit edit) {
   co_await AwaitOpening();
-  const std::int64_t change = co_await catalog_.EditCluster(std::move(edit));
+  const std::int64_t change = co_await context_.change_feed.EditCluster(std::move(edit));
   co_return TokensChanged{change};
 }
 
 Task<TokenList> Allocator::Tokens() {
-  const RecordPtr cluster = co_await context_.records.Require(kClusterKey);
+  const RecordPtr cluster = co_await context_.checked_store.Require(kClusterKey);
   const std::vector<Token>& tokens = cluster->As<Cluster>().tokens;
   co_return TokenList{{tokens.begin(), tokens.end()}};
 }
 
-Task<Status> Allocator::Assess() { return AssessCluster(context_, fleet_, gauge_, others_); }
+Task<Status> Allocator::Assess() { return AssessCluster(context_, fleet_, capacity_, others_); }
 
 Task<AgentList> Allocator::Agents() {
-  Fleet::Survey survey = co_await fleet_.TakeSurvey();
-  co_return std::move(survey.list);
+  Fleet::View view = co_await fleet_.ReadView();
+  co_return std::move(view.list);
 }
 
 // Runs for the allocator's life. Whatever fails is tried again in the next round.
 Task<> Allocator::Watch() {
   Gate& gate = context_.gate;
   for (;;) {
-    const Result<Connection> before = context_.store.CurrentConnection();
+    const Result<StoreConnection> before = context_.store.CurrentConnection();
     if (gate.IsOpen()) {
-      std::ignore = co_await Attempt(Tend());
+      std::ignore = co_await Attempt(DoUpkeep());
     } else {
-      const Result<void> admitted = co_await Attempt(guard_.Admit());
+      const Result<void> admitted = co_await Attempt(admission_.Admit());
       if (!admitted && before && gate.IsOpening())
         gate.Close(StoreState::kChecking, admitted.error().message);
       if (admitted) std::ignore = co_await Attempt(fleet_.Publish(Problems()));
     }
     std::ignore = context_.witness.Sync();  // Evidence must outlast a restart, even while nothing is leased.
-    const Result<Connection> after = context_.store.CurrentConnection();
+    const Result<StoreConnection> after = context_.store.CurrentConnection();
     if (after && (!before || *before != *after)) continue;
-    rest_ = Timer(context_.scheduler, gate.IsOpen() ? kBeatInterval : kRecheckInterval);
+    rest_ = Timer(context_.scheduler, gate.IsOpen() ? kHeartbeatInterval : kRecheckInterval);
     co_await rest_.Wait();
   }
 }
 
-Task<> Allocator::Tend() {
-  if (context_.config.shared_store) co_await guard_.Beat();
-  co_await catalog_.Refresh();
-  const RecordMap swept = co_await catalog_.Sweep();
-  for (const auto& [key, record] : swept) ledgers_.Tidy(key);
+Task<> Allocator::DoUpkeep() {
+  if (context_.config.shared_store) co_await admission_.WriteHeartbeat();
+  co_await context_.change_feed.Refresh();
+  const RecordMap swept = co_await context_.loader.Sweep();
+  for (const auto& [key, record] : swept) pager_.Tidy(key);
   co_await audit_.CheckForLostRecords();
   std::ignore = co_await Attempt(others_.PauseNamesakes());
   clones_.ForgetSilent();
@@ -147,15 +142,15 @@ Task<> Allocator::Tend() {
   co_await fleet_.Publish(Problems());
 }
 
-// Apart from Watch, since with many sequences it takes longer than a beat may.
+// Apart from Watch, since with many sequences it takes longer than a heartbeat may.
 Task<> Allocator::KeepHistory() {
   BootTime open_since = kNever;
   for (;;) {
-    co_await Timer(context_.scheduler, kBeatInterval).Wait();
+    co_await Timer(context_.scheduler, kHeartbeatInterval).Wait();
     const BootTime now = context_.Clocks().boot;
     open_since = context_.gate.IsOpen() ? std::min(open_since, now) : kNever;
     // Until its agents have reported, what they hold would pass for waste.
-    if (open_since <= now - 2 * kReportInterval) std::ignore = co_await Attempt(gauge_.Sample());
+    if (open_since <= now - 2 * kReportInterval) std::ignore = co_await Attempt(sampler_.Sample());
   }
 }
 

@@ -3,33 +3,36 @@
 #include <string>
 #include <vector>
 
-#include "allocator/core/backups.h"
-#include "allocator/core/gauge.h"
-#include "allocator/core/guard.h"
-#include "allocator/core/history.h"
-#include "allocator/core/leasing.h"
-#include "allocator/core/members.h"
-#include "allocator/core/recovery.h"
-#include "allocator/core/restores.h"
-#include "allocator/core/sequences.h"
+#include "allocator/core/admin/lease_queries.h"
+#include "allocator/core/admin/sequence_queries.h"
+#include "allocator/core/leasing/leasing.h"
+#include "allocator/core/leasing/sequence_editor.h"
+#include "allocator/core/monitoring/capacity_report.h"
+#include "allocator/core/rollback/admission.h"
+#include "allocator/core/rollback/backups.h"
+#include "allocator/core/rollback/members.h"
+#include "allocator/core/rollback/recovery.h"
+#include "allocator/core/rollback/restores.h"
+#include "common/api/status.h"
 
 namespace idlease {
 
 // One allocator, whole but for its I/O: the store, the disk, the clocks and the seed are passed in.
 class Allocator {
  public:
-  Allocator(AllocatorConfig config, Store& store, WitnessDisk& disk, Testimony saved, Scheduler& scheduler,
+  Allocator(AllocatorConfig config, Store& store, WitnessDisk& disk, WitnessState saved, Scheduler& scheduler,
             std::uint64_t seed);
   ~Allocator();
 
-  // Tokens are checked against the witness, so they work while the store is down or wiped.
+  // Tokens are checked against the cached copy of the cluster's record, so they work while the store is down
+  // or wiped.
   Result<Token> Authenticate(std::string_view token) const;
   Result<void> Ready() const { return context_.gate.Check(); }
   std::vector<Problem> Problems() const;
   StoreState state() const { return context_.gate.state(); }
   std::size_t CountLiveAgents() const { return fleet_.CountLive(); }
   const Leasing::Figures& figures() const { return leasing_.figures(); }
-  const Gauge& gauge() const { return gauge_; }
+  const CapacityReport& capacity() const { return capacity_; }
 
   // Runs one of the tasks below, and calls `done` with its Result unless the allocator is destroyed first.
   template <typename T, typename Done>
@@ -47,9 +50,9 @@ class Allocator {
   Task<TokenList> Tokens();
   Task<Status> Assess();
   Task<AgentList> Agents();
-  Sequences& sequences() { return sequences_; }
-  Gauge& gauge() { return gauge_; }
-  History& history() { return history_; }
+  SequenceQueries& sequences() { return sequences_; }
+  CapacityReport& capacity() { return capacity_; }
+  LeaseQueries& leases() { return leases_; }
   Members& members() { return members_; }
   Backups& backups() { return backups_; }
   Restores& restores() { return restores_; }
@@ -58,28 +61,29 @@ class Allocator {
  private:
   const ClusterIdentity& Identity();
   Task<> Watch();
-  Task<> Tend();
+  Task<> DoUpkeep();
   Task<> KeepHistory();
   Task<> AwaitOpening();
-  Task<TokensChanged> EditTokens(Catalog::Edit edit);
+  Task<TokensChanged> EditTokens(ChangeFeed::Edit edit);
 
   Context context_;
-  Catalog catalog_{context_};
-  Audit audit_{context_};
-  Guard guard_{context_, catalog_, audit_};
-  OtherClusters others_{context_, catalog_};
+  ReceiptAudit audit_{context_};
+  Admission admission_{context_, audit_};
+  OtherClusters others_{context_};
   Clones clones_{context_};
-  Ledgers ledgers_{context_};
-  Leasing leasing_{context_, catalog_, ledgers_, others_};
-  Sequences sequences_{context_, catalog_, others_};
-  History history_{context_, catalog_};
-  Fleet fleet_{context_, catalog_, clones_};
-  Members members_{context_, catalog_, fleet_};
-  Meter meter_{context_};
-  Gauge gauge_{context_, catalog_, meter_};
+  LedgerPager pager_{context_};
+  Leasing leasing_{context_, pager_, others_};
+  SequenceEditor editor_{context_, others_};
+  SequenceQueries sequences_{context_};
+  LeaseQueries leases_{context_};
+  Fleet fleet_{context_, clones_};
+  Members members_{context_, fleet_};
+  UsageMeter meter_{context_};
+  UsageSampler sampler_{context_, meter_};
+  CapacityReport capacity_{context_, sampler_};
   Backups backups_{context_};
   Restores restores_{context_};
-  Recovery recovery_{context_, catalog_, audit_};
+  Recovery recovery_{context_, audit_};
   ClusterIdentity identity_;
   RecordPtr identified_;  // The copy of the cluster's record that `identity_` holds for.
   Future<> rest_;

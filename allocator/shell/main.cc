@@ -1,10 +1,10 @@
-#include "allocator/shell/api.h"
+#include "allocator/shell/http/api.h"
 #include "allocator/shell/init.h"
 #include "allocator/shell/state_directory.h"
-#include "common/core/text.h"
-#include "common/shell/host.h"
-#include "common/shell/program.h"
-#include "common/shell/service_manager.h"
+#include "common/base/text.h"
+#include "common/io/host.h"
+#include "common/io/program.h"
+#include "common/io/service_manager.h"
 
 namespace idlease {
 namespace {
@@ -18,32 +18,29 @@ Usage:
 
 const Flags kFlags =
     Flags{
-        {"state-dir", "DIR", "this allocator's own persistent directory"},
-        {"zookeeper", "SERVERS",
-         "HOST:PORT,...[/ROOT]; without it, the store is SQLite in the state directory"},
-        {"zookeeper-auth-file", "FILE",
-         "USER:PASSWORD for ZooKeeper (default zookeeper.auth in the state directory)"},
+        {"state-dir", "DIR", "a directory for this allocator alone, on a disk that survives restarts"},
         {"listen", "HOST:PORT", "the address of the API and the status page", "127.0.0.1:7420"},
         kMetricsFlag,
         {"if-needed", "", "init: succeed if the cluster exists"},
         {"secrets-from", "DIR", "init: take the token files and zookeeper.auth from here"},
     } +
-    kZooKeeperTlsFlags + kServerTlsFlags;
+    StoreFlags() + kServerTlsFlags;
 
 // For the requests under way at SIGTERM.
 constexpr Duration kDrainTimeout = 10s;
 
-struct Doors {
-  static Result<Doors> From(const Options& options) {
+struct ListenOptions {
+  static Result<ListenOptions> From(const Options& options) {
     const Address address = TRY(options.Get("listen", ParseListenAddress));
     auto tls = TRY(ServerTls(options));
-    Doors doors{address, std::move(tls)};
-    if (options.Has("metrics-listen")) doors.metrics = TRY(options.Get("metrics-listen", ParseListenAddress));
-    if (doors.tls || doors.api.IsLoopback() || options.Has("behind-mesh")) return doors;
-    return Fail(Code::kInvalid,
+    ListenOptions listen{address, std::move(tls)};
+    if (options.Has("metrics-listen"))
+      listen.metrics = TRY(options.Get("metrics-listen", ParseListenAddress));
+    if (listen.tls || listen.api.IsLoopback() || options.Has("behind-mesh")) return listen;
+    return Fail(ErrorCode::kInvalid,
                 "{}: {} is not a loopback address, so tokens would cross the network in the clear; give "
                 "--tls-cert and --tls-key, or --behind-mesh if something else encrypts them",
-                options.Source("listen"), doors.api.host);
+                options.Source("listen"), listen.api.host);
   }
 
   // How others can tell this allocator from its peers.
@@ -56,30 +53,26 @@ struct Doors {
   std::optional<Address> metrics;
 };
 
-Result<void> Serve(const StoreOptions& store_options, const Doors& doors, const std::string& credentials) {
-  const Path& directory = store_options.state_dir;
-  const bool shared = store_options.ensemble.has_value();
-  if (!shared && !Exists(directory / kStoreFile) && !Exists(directory / kWitnessFile)) {
-    return Fail(Code::kRefused, "{0} holds no cluster; run `idlease-allocator init --state-dir {0}` first",
-                directory.string());
-  }
-  const std::unique_ptr<StateDirectory> state = TRY(StateDirectory::Open(directory, store_options.ensemble));
+Result<void> Serve(const Path& state_dir, const StoreBackend& backend, const ListenOptions& listen) {
+  TRY(backend.CheckCreated());
+  const std::unique_ptr<StateDirectory> state = TRY(StateDirectory::Open(state_dir, backend));
   EventLoop loop;
   bool stopping = false;
   loop.OnTermination([&] { stopping = true; });
-  const std::unique_ptr<Store> store = TRY(store_options.Open(loop, credentials));
+  const std::unique_ptr<Store> store = TRY(backend.Open(loop));
 
   // The port comes first, so that an allocator which cannot serve never joins the cluster.
   std::optional<Api> api;
   HttpServer server(loop);
-  TRY(server.Listen(doors.api, [&](const HttpHead& head) { return api->Route(head); }, doors.tls));
-  if (doors.metrics)
-    TRY(server.Listen(*doors.metrics, [&](const HttpHead& head) { return api->RouteMonitoring(head); }));
-  Allocator allocator({doors.Label(), std::string(kVersion), shared ? "zookeeper" : "sqlite", shared}, *store,
-                      *state, state->TakeSaved(), loop, RandomSeed());
+  TRY(server.Listen(listen.api, [&](const HttpHead& head) { return api->Route(head); }, listen.tls));
+  if (listen.metrics)
+    TRY(server.Listen(*listen.metrics, [&](const HttpHead& head) { return api->RouteMonitoring(head); }));
+  Allocator allocator(
+      {listen.Label(), std::string(kVersion), std::string(backend.Kind()), backend.IsShared()}, *store,
+      *state, state->TakeSaved(), loop, RandomSeed());
   api.emplace(allocator);
-  Log(fmt::format("idlease-allocator {} is listening on {}://{}", kVersion, doors.tls ? "https" : "http",
-                  doors.api.Text()));
+  Log(fmt::format("idlease-allocator {} is listening on {}://{}", kVersion, listen.tls ? "https" : "http",
+                  listen.api.Text()));
   NotifyReady();
 
   ProblemLog problems;
@@ -95,17 +88,15 @@ Result<void> Serve(const StoreOptions& store_options, const Doors& doors, const 
 Result<void> Main(const Options& options, bool check_only) {
   const bool init = options.words() == std::vector<std::string>{"init"};
   if (!init && !options.words().empty()) {
-    return Fail(Code::kInvalid, "{} is not a command; see --help", Quote(Join(options.words(), " ")));
+    return Fail(ErrorCode::kInvalid, "{} is not a command; see --help", Quote(Join(options.words(), " ")));
   }
-  const StoreOptions store = TRY(StoreOptions::From(options));
-  if (init) return check_only ? Result<void>() : RunInit(store, options);
-  const Doors doors = TRY(Doors::From(options));
-  std::string credentials;
-  if (store.ensemble) {
-    credentials = TRY(
-        ReadCredentials(options.Find("zookeeper-auth-file").value_or(store.state_dir / kZooKeeperAuthFile)));
-  }
-  return check_only ? Result<void>() : Serve(store, doors, credentials);
+  const Path state_dir = TRY(options.Require("state-dir"));
+  const std::unique_ptr<StoreBackend> backend = TRY(ChooseBackend(options));
+  if (init) return check_only ? Result<void>() : RunInit(state_dir, *backend, options);
+
+  const ListenOptions listen = TRY(ListenOptions::From(options));
+  TRY(backend->ReadSecrets());
+  return check_only ? Result<void>() : Serve(state_dir, *backend, listen);
 }
 
 }  // namespace

@@ -6,7 +6,8 @@
 
 #include <map>
 
-#include "common/core/text.h"
+#include "common/api/leases.h"
+#include "common/base/text.h"
 
 namespace idlease {
 namespace {
@@ -21,7 +22,7 @@ Path FileFor(const Path& directory, std::int64_t saves) {
 Result<std::string> IdentityOf(const Path& file) {
   struct statx status{};
   if (statx(AT_FDCWD, file.c_str(), AT_SYMLINK_NOFOLLOW, STATX_INO | STATX_BTIME, &status) != 0)
-    return SystemError(Code::kUnavailable, "examine", file);
+    return SystemError(ErrorCode::kUnavailable, "examine", file);
   if ((status.stx_mask & STATX_BTIME) == 0) status.stx_btime = {};
   return fmt::format("{} {}.{:09}", status.stx_ino, status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
 }
@@ -42,7 +43,7 @@ Result<std::map<std::int64_t, Path>> ListMarkers(const Path& directory) try {
   }
   return markers;
 } catch (const std::filesystem::filesystem_error& error) {
-  return Fail(Code::kUnavailable, "cannot list {}: {}", directory.string(), error.code().message());
+  return Fail(ErrorCode::kUnavailable, "cannot list {}: {}", directory.string(), error.code().message());
 }
 
 }  // namespace
@@ -73,7 +74,8 @@ Result<std::string> Marker::Prepare() {
   identity_ = TRY(IdentityOf(file));
   file_ = file;
   for (const auto& [number, other] : TRY(ListMarkers(directory_))) {
-    if (other != file_ && unlink(other.c_str()) != 0) return SystemError(Code::kUnavailable, "remove", other);
+    if (other != file_ && unlink(other.c_str()) != 0)
+      return SystemError(ErrorCode::kUnavailable, "remove", other);
   }
   return identity_;
 }

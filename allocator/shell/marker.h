@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "common/shell/files.h"
+#include "common/io/files.h"
 
 namespace idlease {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "allocator/core/task.h"
-#include "common/shell/event_loop.h"
+#include "allocator/core/async/task.h"
+#include "common/io/event_loop.h"
 
 namespace idlease {
 

@@ -5,7 +5,8 @@
 #include <deque>
 
 #include "agent/shell/driver.h"
-#include "common/shell/host.h"
+#include "common/api/status.h"
+#include "common/io/host.h"
 #include "tests/bench/replies.h"
 #include "tests/bench/report.h"
 #include "tests/support/admin.h"
@@ -130,8 +131,8 @@ class Crowd {
 
  private:
   RecallFile recall_file_;
-  FilterShelf shelf_;
-  FilterLoader filters_{loop, shelf_, std::nullopt};
+  FilterCache cache_;
+  FilterLoader filters_{loop, cache_, std::nullopt};
   std::deque<Agent> agents_;
   std::deque<Driver> drivers_;
 };

@@ -4,8 +4,8 @@
 
 #include <deque>
 
-#include "common/core/resp.h"
-#include "common/shell/unix_socket.h"
+#include "agent/core/protocol/resp.h"
+#include "common/io/unix_socket.h"
 #include "tests/support/must.h"
 #include "tests/support/proxy.h"
 

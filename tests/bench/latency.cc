@@ -3,7 +3,7 @@
 
 #include <csignal>
 
-#include "common/core/text.h"
+#include "common/base/text.h"
 #include "tests/bench/peers.h"
 #include "tests/bench/rig.h"
 

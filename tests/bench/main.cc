@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <span>
 
-#include "common/shell/host.h"
+#include "common/io/host.h"
 #include "tests/bench/report.h"
 
 int main(int argc, char** argv) try {

@@ -1,7 +1,8 @@
 #include "tests/bench/peers.h"
 
 #include <map>
-#include "common/shell/unix_socket.h"
+
+#include "common/io/unix_socket.h"
 
 namespace idlease::bench {
 

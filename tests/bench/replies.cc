@@ -4,7 +4,7 @@
 #include <boost/endian/conversion.hpp>
 #include <stdexcept>
 
-#include "common/core/text.h"
+#include "common/base/text.h"
 
 namespace idlease::bench {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <ctime>
 
-#include "common/core/text.h"
+#include "common/base/text.h"
 
 namespace idlease::bench {
 namespace {

@@ -2,9 +2,10 @@
 #include <fstream>
 #include <thread>
 
-#include "common/core/numerals.h"
-#include "common/core/random.h"
-#include "common/shell/unix_socket.h"
+#include "common/api/sequences.h"
+#include "common/base/random.h"
+#include "common/ids/numerals.h"
+#include "common/io/unix_socket.h"
 #include "tests/bench/peers.h"
 #include "tests/bench/rig.h"
 #include "tests/support/admin.h"
@@ -67,17 +68,17 @@ void MeasureTaken(Rig& rig, Report& report) {
     for (int i = 0; i < 100'000'000; ++i)
       out << numerals.Text(random.Between<std::int64_t>(0, 3'521'614'606'207)) << '\n';
   }
-  const Path shelf = rig.deployment.home / "filters";
+  const Path cache = rig.deployment.home / "filters";
   report.AtMost("`sequence create --taken`, of 100 million codes",
                 Time([&] {
                   rig.deployment.Do({"sequence", "create", "legacy", "--kind", "code", "--taken", file,
-                                     "--filter-dir", shelf});
+                                     "--filter-dir", cache});
                 }).count(),
                 {}, "s");
   report.AtMost("Its filter",
-                static_cast<double>(std::filesystem::directory_iterator(shelf)->file_size()) / 1e6, 201,
+                static_cast<double>(std::filesystem::directory_iterator(cache)->file_size()) / 1e6, 201,
                 "MB");
-  rig.agent.command = rig.agent.command + Words{"--filter-dir", shelf};
+  rig.agent.command = rig.agent.command + Words{"--filter-dir", cache};
   rig.agent.Restart();
   rig.deployment.AwaitReady();
   report.AtMost("The first code, for which the agent loads it",

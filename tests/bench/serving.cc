@@ -1,5 +1,5 @@
 // Numbers over the sockets, beside Redis, PostgreSQL, nginx and the kernel's floor.
-#include "common/core/text.h"
+#include "common/base/text.h"
 #include "tests/bench/peers.h"
 #include "tests/bench/rig.h"
 #include "tests/support/postgres.h"

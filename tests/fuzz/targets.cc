@@ -2,19 +2,20 @@
 #include <cstdlib>
 #include <map>
 
-#include "agent/core/resp_session.h"
+#include "agent/core/protocol/resp_session.h"
 #include "agent/shell/http_session.h"
-#include "allocator/core/record_format.h"
-#include "allocator/shell/ensemble.h"
+#include "allocator/core/store/record_format.h"
+#include "allocator/shell/stores/zookeeper/ensemble.h"
 #include "client/link.h"
-#include "common/core/backup.h"
-#include "common/core/envelope.h"
-#include "common/core/json.h"
-#include "common/core/names.h"
-#include "common/core/setting_flags.h"
-#include "common/core/word_filter.h"
-#include "common/shell/address.h"
-#include "common/shell/options.h"
+#include "common/api/backup.h"
+#include "common/api/envelope.h"
+#include "common/api/json.h"
+#include "common/base/names.h"
+#include "common/ids/decoding.h"
+#include "common/ids/setting_flags.h"
+#include "common/ids/word_filter.h"
+#include "common/io/address.h"
+#include "common/io/options.h"
 #include "tests/simulation/entropy.h"
 
 namespace idlease {
@@ -36,13 +37,13 @@ std::unique_ptr<Agent> MakeAgent(const ExchangeReply* reply = nullptr) {
       .answers = {{.sequence = "c",
                    .terms = Terms{.settings = *ParseSettings({{"kind", "code"}, {"length", "2"}}),
                                   .code_key = "key"},
-                   .block = BlockGrant{0, 2000}},
+                   .block = BlockLease{0, 2000}},
                   {.sequence = "r",
                    .terms = Terms{*ParseSettings({{"max", "2000"}})},
-                   .block = BlockGrant{1, 2000}},
+                   .block = BlockLease{1, 2000}},
                   {.sequence = "s",
                    .terms = Terms{*ParseSettings({{"kind", "snowflake"}})},
-                   .worker = WorkerGrant{1, "t", kNow.wall, kNow.wall + 10s}}},
+                   .worker = WorkerLease{1, "t", kNow.wall, kNow.wall + 10s}}},
       .names = std::vector<std::string>{"c", "r", "s"}};
   auto agent = std::make_unique<Agent>(AgentConfig{.preload = {"c", "r", "s"}}, 1, sim::SeededEntropy());
   // It looks the sequences up, and then asks for leases.
@@ -81,7 +82,7 @@ void FuzzMessages(std::string_view input) {
 // The input is sealed here too, or no mutation would get past the checksum.
 void FuzzArchives(std::string_view input) {
   std::ignore = DecodeRecord(kClusterKey, input);
-  std::ignore = DecodeTestimony(Seal(WitnessHeader::kFormat, kNewestFormat, input));
+  std::ignore = DecodeWitness(AddEnvelope(WitnessHeader::kFormat, kNewestFormat, input));
   std::string_view lines = input;
   std::ignore = Envelope::Parse(BackupHeader::kFormat, lines);
   std::ignore = FromJson<BackupHeader>(TakeLine(lines));

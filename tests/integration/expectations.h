@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/core/json.h"
+#include "common/api/json.h"
 #include "tests/support/load.h"
 #include "tests/support/results.h"
 

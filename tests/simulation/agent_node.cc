@@ -57,7 +57,7 @@ void AgentNode::StartAsCloneOf(const AgentNode& original, bool generation_counte
   for (const auto& [number, sent] : original.in_flight_) {
     in_flight_[++exchanges_] = sent;
     After(1ms, [this, exchange = exchanges_] {
-      OnReply(exchange, Failure{Code::kUnreachable, "connection reset"});
+      OnReply(exchange, Failure{ErrorCode::kUnreachable, "connection reset"});
     });
   }
 }
@@ -190,7 +190,7 @@ void AgentNode::Send(const Agent::Outgoing& outgoing) {
   waste_.Check(outgoing.exchange);
   changes_confirmed_ = outgoing.exchange.changes;
   After(probe ? kExchangeTimeout : kLateReplyLimit,
-        [this, number] { OnReply(number, Failure{Code::kUnreachable, "timed out"}); });
+        [this, number] { OnReply(number, Failure{ErrorCode::kUnreachable, "timed out"}); });
 
   AllocatorNode& allocator = *allocators[outgoing.allocator];
   timeline().Trace("{} sends {} {} {}, with {} asks", name(), allocator.name(), probe ? "probe" : "exchange",
@@ -207,7 +207,7 @@ void AgentNode::Send(const Agent::Outgoing& outgoing) {
   const auto arrive = [&allocator, respond,
                        exchange =
                            std::make_shared<const Exchange>(ThroughBytes(timeline(), outgoing.exchange))] {
-    if (!allocator.alive()) return respond(Failure{Code::kUnreachable, "connection refused"});
+    if (!allocator.alive()) return respond(Failure{ErrorCode::kUnreachable, "connection refused"});
     allocator.Call([exchange](Allocator& core) { return core.Serve(*exchange); }, respond);
   };
   Carry(request_delay, arrive, [&] { waste_.ExcuseOneLease(outgoing.exchange.agent.instance); });
@@ -251,9 +251,9 @@ void AgentNode::TraceReply(std::int64_t exchange, const Result<ExchangeReply>& r
       if (answer.block)
         timeline().Trace("{} gets {} {} to {}", name(), answer.sequence, answer.block->first,
                          answer.block->last);
-      if (const auto& grant = answer.worker) {
-        timeline().Trace("{} gets worker {} from {} ms until {} ms", name(), grant->worker,
-                         (grant->from - kStart).count(), (grant->until - kStart).count());
+      if (const auto& lease = answer.worker) {
+        timeline().Trace("{} gets worker {} from {} ms until {} ms", name(), lease->worker,
+                         (lease->from - kStart).count(), (lease->until - kStart).count());
       }
     }
   }

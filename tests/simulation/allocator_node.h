@@ -29,14 +29,14 @@ class AllocatorNode final : public Process, public WitnessDisk {
     });
   }
 
-  const Testimony& disk() const { return disk_; }
+  const WitnessState& disk() const { return disk_; }
   // These kill it too.
-  void ReplaceDisk(Testimony disk);
+  void ReplaceDisk(WitnessState disk);
   // As `cp -a` would, so that it can tell.
-  void CopyDiskFrom(Testimony disk, bool put_back);
+  void CopyDiskFrom(WitnessState disk, bool put_back);
   void LoseDisk() { ReplaceDisk({}); }
 
-  Result<void> Save(const Testimony& testimony, const std::set<Key>& changed) override;
+  Result<void> Save(const WitnessState& state, const std::set<Key>& changed) override;
 
  private:
   void Boot() override;
@@ -44,7 +44,7 @@ class AllocatorNode final : public Process, public WitnessDisk {
 
   SimStore& store_;
   AllocatorConfig config_;
-  Testimony disk_;
+  WitnessState disk_;
   std::unique_ptr<StoreSession> session_;
   std::unique_ptr<Allocator> core_;
 };

@@ -1,7 +1,7 @@
 #include "tests/simulation/bytes.h"
 
-#include "allocator/core/record_format.h"
-#include "common/core/json.h"
+#include "allocator/core/store/record_format.h"
+#include "common/api/json.h"
 
 namespace idlease::sim {
 
@@ -18,8 +18,8 @@ Result<ExchangeReply> ThroughBytes(const Timeline& timeline, Result<ExchangeRepl
   return *FromJson<ExchangeReply>(ToJson(*reply));
 }
 
-Testimony ThroughBytes(const Timeline& timeline, Testimony testimony) {
-  return timeline.real_bytes ? *DecodeTestimony(EncodeTestimony(testimony)) : std::move(testimony);
+WitnessState ThroughBytes(const Timeline& timeline, WitnessState state) {
+  return timeline.real_bytes ? *DecodeWitness(EncodeWitness(state)) : std::move(state);
 }
 
 }  // namespace idlease::sim

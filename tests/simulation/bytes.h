@@ -1,7 +1,7 @@
 // What is left of a record, a message or a witness once it has been written and read again.
 #pragma once
 
-#include "allocator/core/testimony.h"
+#include "allocator/core/rollback/witness_state.h"
 #include "tests/simulation/timeline.h"
 
 namespace idlease::sim {
@@ -10,6 +10,6 @@ namespace idlease::sim {
 RecordPtr ThroughBytes(const Timeline& timeline, const Key& key, RecordPtr record);
 Exchange ThroughBytes(const Timeline& timeline, Exchange exchange);
 Result<ExchangeReply> ThroughBytes(const Timeline& timeline, Result<ExchangeReply> reply);
-Testimony ThroughBytes(const Timeline& timeline, Testimony testimony);
+WitnessState ThroughBytes(const Timeline& timeline, WitnessState state);
 
 }  // namespace idlease::sim

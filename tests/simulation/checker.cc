@@ -53,12 +53,12 @@ void Checker::Check(const Issue& issue) {
 
 void Checker::CheckBounds(Issued& issued, const Issue& issue) {
   const Run& run = issue.run;
-  if (const RangeSettings* range = issued.settings.range()) {
+  if (const CounterSettings* counter = issued.settings.counter()) {
     const auto later = issued.floors.upper_bound(issue.changes);
     const std::int64_t least =
-        std::max(range->start, later == issued.floors.begin() ? 0 : std::prev(later)->second);
-    if (run.count < 1 || run.first < least || run.Last() > range->max || run.step != range->step ||
-        run.first % range->step != range->offset) {
+        std::max(counter->start, later == issued.floors.begin() ? 0 : std::prev(later)->second);
+    if (run.count < 1 || run.first < least || run.Last() > counter->max || run.step != counter->step ||
+        run.first % counter->step != counter->offset) {
       Report(
           fmt::format("P4: {} issued {} to {}, outside its bounds", issue.sequence, run.first, run.Last()));
     }

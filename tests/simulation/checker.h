@@ -6,7 +6,7 @@
 #include <string>
 
 #include "agent/core/order.h"
-#include "common/core/settings.h"
+#include "common/ids/settings.h"
 #include "tests/simulation/timeline.h"
 
 namespace idlease::sim {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/core/entropy.h"
-#include "common/core/random.h"
+#include "common/base/random.h"
 
 namespace idlease::sim {
 

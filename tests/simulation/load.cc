@@ -37,7 +37,8 @@ void Load::Schedule(Caller& caller, Micros delay) {
 bool Load::AllServedSince(Micros time) const {
   return std::ranges::all_of(callers_, [&](const Caller& caller) {
     return caller.served_at >= time ||
-           (caller.refused_at >= time && caller.last_refusal == Code::kExhausted) || !caller.agent.alive();
+           (caller.refused_at >= time && caller.last_refusal == ErrorCode::kExhausted) ||
+           !caller.agent.alive();
   });
 }
 

@@ -18,7 +18,7 @@ class Load {
     Micros served_at = -1us;
     Micros refused_at = -1us;
     Micros last_wait{};
-    Code last_refusal = Code::kUnavailable;
+    ErrorCode last_refusal = ErrorCode::kUnavailable;
   };
 
   Load(World& world, const std::vector<std::string>& sequences, bool steady);

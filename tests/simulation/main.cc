@@ -1,7 +1,7 @@
 // simulate FIRST COUNT   runs COUNT seeds from FIRST, and stops at the first broken promise
 // simulate SEED          replays one seed, with its trace
-#include "common/core/text.h"
-#include "tests/simulation/story.h"
+#include "common/base/text.h"
+#include "tests/simulation/run_seed.h"
 
 int main(int argc, char** argv) {
   using namespace idlease;
@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   }
   sim::Outcome total;
   for (std::int64_t seed = *first; seed < *first + *count; ++seed) {
-    const sim::Outcome outcome = sim::RunStory(static_cast<std::uint64_t>(seed), argc == 2);
+    const sim::Outcome outcome = sim::RunSeed(static_cast<std::uint64_t>(seed), argc == 2);
     if (outcome.violation) {
       fmt::print("Seed {0} fails: {1}\nReplay it with: {2} {0}\n", seed, *outcome.violation, argv[0]);
       return 1;

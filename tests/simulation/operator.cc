@@ -10,7 +10,7 @@ void Operator::Create(const std::string& name, const SettingFlags& settings) {
   longest_reserve_ = std::max(longest_reserve_, created->settings.reserve);
 }
 
-void Operator::Potter(Micros length) {
+void Operator::WorkAtRandom(Micros length) {
   const Micros end = timeline_.now() + length;
   while (!world_.checker.violation()) {
     world_.RunFor(std::min(timeline_.Between(0s, 5s), end - timeline_.now()));
@@ -48,8 +48,8 @@ void Operator::ChangeSomething() {
   paused_ |= kind == 1;
   timeline_.Trace("the operator makes a change of kind {} to {}", kind, change.name);
   AnyAllocator().Call([change](Allocator& core) { return core.Change(change, "admin"); },
-                      [this, change, setbacks = setbacks_](const Result<SequenceChanged>& changed) {
-                        if (changed && change.floor && setbacks == setbacks_)
+                      [this, change, rollbacks = rollbacks_](const Result<SequenceChanged>& changed) {
+                        if (changed && change.floor && rollbacks == rollbacks_)
                           world_.checker.ExpectFloor(kRange, *change.floor, changed->change);
                       });
 }
@@ -77,7 +77,7 @@ void Operator::ResumePaused() {
 }
 
 void Operator::ForgetChanges() {
-  ++setbacks_;
+  ++rollbacks_;
   world_.checker.ForgetFloors();
 }
 
@@ -102,8 +102,8 @@ void Operator::Recover(bool moved) {
   if (!plan && plan.error().message.find("run `idlease restore` again") != std::string::npos &&
       Restore(world_.site, std::nullopt, allocator))
     plan = world_.Recover({.moved = moved}, allocator);
-  if (plan.Is(Code::kRefused)) {
-    // Each margin must cover the one before it, which a later setback may have undone.
+  if (plan.Is(ErrorCode::kRefused)) {
+    // Each margin must cover the one before it, which a later rollback may have undone.
     plan = world_.Recover({.margin = margin_ *= 2, .hold_workers = 2 * longest_reserve_}, allocator);
   }
   timeline_.Trace("a recovery from transaction {} on {}", before,

@@ -18,7 +18,7 @@ class Operator {
   const std::map<std::string, SettingFlags>& sequences() const { return sequences_; }
 
   // Lets `length` pass, while they change settings, provision again, take backups and retire allocators.
-  void Potter(Micros length);
+  void WorkAtRandom(Micros length);
   void SetReserve(const std::string& name, Duration reserve);
   void ResumePaused();
   // The store has gone back, perhaps past some of their changes.
@@ -48,7 +48,7 @@ class Operator {
   std::int64_t floor_ = 0;
   std::int64_t margin_ = 1'000'000;
   std::int64_t recoveries_ = 0;
-  int setbacks_ = 0;
+  int rollbacks_ = 0;
   bool paused_ = false;
 };
 

@@ -5,7 +5,7 @@
 namespace idlease::sim {
 namespace {
 
-Failure Lost() { return {Code::kUnavailable, "cannot reach the store"}; }
+Failure Lost() { return {ErrorCode::kUnavailable, "cannot reach the store"}; }
 
 }  // namespace
 
@@ -19,7 +19,7 @@ void SimStore::SetUp(bool up) {
 
 SimStore::Snapshot SimStore::TakeSnapshot() const {
   Snapshot snapshot;
-  for (const auto& [key, nodes] : history_) {
+  for (const auto& [key, nodes] : leases_) {
     if (nodes.back().record) snapshot[key] = nodes.back();
   }
   return snapshot;
@@ -29,8 +29,8 @@ void SimStore::Restore(const Snapshot& snapshot) {
   if (on_restore) on_restore();
   timeline_.Trace("the store goes back to a snapshot of {} records", snapshot.size());
   SetUp(false);
-  history_.clear();
-  for (const auto& [key, node] : snapshot) history_[key] = {node};
+  leases_.clear();
+  for (const auto& [key, node] : snapshot) leases_[key] = {node};
   oldest_view_ = transactions_;
   SetUp(true);
 }
@@ -45,7 +45,7 @@ void SimStore::Put(const Key& key, RecordPtr record) {
     timeline_.Trace("the store writes {}: epoch {}, revision {}, bound {}{}", key, progress.epoch,
                     progress.revision, progress.bound, node.record->freeze ? ", frozen" : "");
   }
-  history_[key].push_back(node);
+  leases_[key].push_back(node);
 }
 
 RecordPtr SimStore::Peek(const Key& key) const {
@@ -54,8 +54,8 @@ RecordPtr SimStore::Peek(const Key& key) const {
 }
 
 const SimStore::Node* SimStore::Find(const Key& key, std::int64_t as_of) const {
-  const auto nodes = history_.find(key);
-  if (nodes == history_.end()) return nullptr;
+  const auto nodes = leases_.find(key);
+  if (nodes == leases_.end()) return nullptr;
   const auto later = std::ranges::upper_bound(nodes->second, as_of, {}, &Node::written_at);
   return later != nodes->second.begin() && std::prev(later)->record ? &*std::prev(later) : nullptr;
 }
@@ -68,7 +68,7 @@ StoreSession::StoreSession(SimStore& store, Process& process)
 
 StoreSession::~StoreSession() { std::erase(store_.sessions_, this); }
 
-Result<Connection> StoreSession::CurrentConnection() const {
+Result<StoreConnection> StoreSession::CurrentConnection() const {
   if (connected_) return connection_;
   return Lost();
 }
@@ -163,7 +163,7 @@ Task<Written> StoreSession::Write(Key key, RecordPtr record, std::optional<Versi
         node = store.Find(key, seen = store.transactions_);
         // ZooKeeper compares the number alone, and shows only afterwards that the record was another.
         if (expected && expected->creation != node->creation)
-          return Fail(Code::kUnavailable, "{} was deleted and created again during a write", key);
+          return Fail(ErrorCode::kUnavailable, "{} was deleted and created again during a write", key);
         return Written{WriteOutcome::kApplied, {connection, node->creation, node->number}};
       });
 }
@@ -173,8 +173,8 @@ Task<std::vector<std::string>> StoreSession::List(std::string_view directory) {
       false, [prefix = std::string(directory) + '/'](SimStore& store, std::int64_t& seen) {
         const std::int64_t view = View(store, seen);
         std::vector<std::string> names;
-        for (auto it = store.history_.lower_bound(prefix);
-             it != store.history_.end() && it->first.starts_with(prefix); ++it) {
+        for (auto it = store.leases_.lower_bound(prefix);
+             it != store.leases_.end() && it->first.starts_with(prefix); ++it) {
           if (store.Find(it->first, view) != nullptr) names.push_back(it->first.substr(prefix.size()));
         }
         return names;

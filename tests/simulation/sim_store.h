@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "allocator/core/store.h"
+#include "allocator/core/store/store.h"
 #include "tests/simulation/timeline.h"
 
 namespace idlease::sim {
@@ -54,7 +54,7 @@ class SimStore {
   std::int64_t oldest_view_ = 0;
   std::int64_t calls_ = 0;
   Key lose_reply_to_;
-  std::map<Key, std::vector<Node>, std::less<>> history_;
+  std::map<Key, std::vector<Node>, std::less<>> leases_;
   std::vector<StoreSession*> sessions_;
 };
 
@@ -64,7 +64,7 @@ class StoreSession final : public Store {
   StoreSession(SimStore& store, Process& process);
   ~StoreSession() override;
 
-  Result<Connection> CurrentConnection() const override;
+  Result<StoreConnection> CurrentConnection() const override;
   Task<std::optional<Stored>> Read(Key key) override;
   Task<Written> Write(Key key, RecordPtr record, std::optional<Version> expected) override;
   Task<std::vector<std::string>> List(std::string_view directory) override;
@@ -87,7 +87,7 @@ class StoreSession final : public Store {
   Timeline& timeline_;
   Process& process_;
   std::uint64_t life_;
-  Connection connection_ = 0;  // As the process knows it.
+  StoreConnection connection_ = 0;  // As the process knows it.
   bool connected_ = false;
   struct Link {  // As it truly is.
     bool open = false;

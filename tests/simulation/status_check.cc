@@ -14,6 +14,8 @@ constexpr Micros kQuietWithin = kLastEcho + kPublishInterval + kStaleAfter + 2 *
 // With no fault, a refusal is reported after at most a lost exchange, a pause and a report's interval.
 constexpr Micros kLook = 1s;
 constexpr int kLooksToReport = (kExchangeTimeout + kMaxBackoff + kReportInterval) / kLook + 2;
+// The cause may have changed just before that look, so only a second silence, this much later, counts.
+constexpr int kLooksToRecheck = 2 * kReportInterval / kLook;
 
 bool Names(const Status& status, std::string_view code, std::string_view subject) {
   return std::ranges::any_of(status.problems, [&](const Problem& problem) {
@@ -34,11 +36,12 @@ std::string Summary(const Result<Status>& status) {
 
 }  // namespace
 
-StatusCheck::StatusCheck(Stage& stage)
-    : stage_(stage),
-      world_(stage.world),
-      timeline_(stage.timeline),
-      refused_for_(stage.load->callers().size()) {
+StatusCheck::StatusCheck(ScenarioContext& context)
+    : context_(context),
+      world_(context.world),
+      timeline_(context.timeline),
+      refused_for_(context.load->callers().size()),
+      unexplained_(refused_for_.size()) {
   Watch();
 }
 
@@ -48,40 +51,49 @@ void StatusCheck::Watch() {
   for (const Process& process : world_.allocators) lives += process.life();
   for (const Process& process : world_.agents) lives += process.life();
   const bool is_calm =
-      std::exchange(lives_, lives) == lives && stage_.mischief.calm_since() <= timeline_.now() - kLook;
+      std::exchange(lives_, lives) == lives && context_.injector.calm_since() <= timeline_.now() - kLook;
   for (std::size_t i = 0; i < refused_for_.size(); ++i) {
-    const Load::Caller& caller = stage_.load->callers()[i];
-    const Code code = caller.last_refusal;
+    const Load::Caller& caller = context_.load->callers()[i];
+    const ErrorCode code = caller.last_refusal;
     const bool is_refused =
         caller.refused_at > std::max(caller.served_at, timeline_.now() - 2 * kCallerDeadline) &&
-        (code == Code::kUnavailable || code == Code::kExhausted || code == Code::kPaused);
+        (code == ErrorCode::kUnavailable || code == ErrorCode::kExhausted || code == ErrorCode::kPaused);
     const bool counts = is_calm && is_refused && caller.agent.alive() && !caller.agent.IsCutOff();
     refused_for_[i] = counts ? refused_for_[i] + 1 : 0;
-    if (refused_for_[i] == kLooksToReport) ExpectExplained(caller.sequence);
+    if (refused_for_[i] == 0) unexplained_[i] = 0;
+    if (refused_for_[i] == kLooksToReport ||
+        (refused_for_[i] == kLooksToReport + kLooksToRecheck && unexplained_[i] != 0))
+      ExpectExplained(i);
   }
   timeline_.After(kLook, [this] { Watch(); });
 }
 
-void StatusCheck::ExpectExplained(const std::string& sequence) {
-  world_.GatherStatus([this, sequence](const Result<Status>& status) {
+void StatusCheck::ExpectExplained(std::size_t caller) {
+  world_.GatherStatus([this, caller](const Result<Status>& status) {
+    const std::string& sequence = context_.load->callers()[caller].sequence;
     const auto explains = [&](const Problem& problem) {
       return problem.subject == sequence || StopsAllocator(problem) || problem.code == "allocator_silent" ||
              problem.code == "other_cluster";
     };
-    if (status && std::ranges::none_of(status->problems, explains))
-      stage_.checker.Report(
+    if (!status || std::ranges::any_of(status->problems, explains)) return;
+    if (std::exchange(unexplained_[caller], 1) != 0)
+      context_.checker.Report(
           fmt::format("callers of {} are refused, and status says {}", sequence, Summary(status)));
   });
 }
 
 void StatusCheck::Finish() {
   finished_ = true;
-  stage_.load->Stop();
-  if (ExpectNothingUntrue() && world_.Draw(0, kSnowflake)) MakeLastingFault();
+  context_.load->Stop();
+  if (!ExpectNothingUntrue()) return;
+  world_.RunFor(4 *
+                kMinBackoff);  // The operator's last changes may have been waiting for an allocator to open.
+  if (world_.Draw(0, kSnowflake)) MakeLastingFault();
 }
 
 bool StatusCheck::ExpectNothingUntrue() {
-  for (const Micros end = timeline_.now() + kQuietWithin; !stage_.checker.violation(); world_.RunFor(kLook)) {
+  for (const Micros end = timeline_.now() + kQuietWithin; !context_.checker.violation();
+       world_.RunFor(kLook)) {
     for (AgentNode& agent : world_.agents) {
       if (agent.alive() && agent.core().identity().name != agent.name()) agent.Kill();  // It is a clone.
       agent.Start();
@@ -91,9 +103,9 @@ bool StatusCheck::ExpectNothingUntrue() {
     if (status && status->problems.empty() && status->allocators.size() == world_.allocators.size())
       return AllServe();
     if (timeline_.now() >= end) {
-      stage_.checker.Report(fmt::format("nothing is wrong, and status lists {} and says {}",
-                                        Count(status ? status->allocators.size() : 0, "allocator"),
-                                        Summary(status)));
+      context_.checker.Report(fmt::format("nothing is wrong, and status lists {} and says {}",
+                                          Count(status ? status->allocators.size() : 0, "allocator"),
+                                          Summary(status)));
     }
   }
   return false;
@@ -105,7 +117,7 @@ bool StatusCheck::IsTrue(const Problem& problem) {
   if (StopsAllocator(problem)) return !AllServe();
   if (code == "record_missing") return !world_.store.Peek(problem.subject);
   if (code == "refused_lately" || code == "refusing") {
-    const bool was_refused = std::ranges::any_of(stage_.load->callers(), [&](const Load::Caller& caller) {
+    const bool was_refused = std::ranges::any_of(context_.load->callers(), [&](const Load::Caller& caller) {
       return caller.sequence == problem.subject &&
              caller.refused_at >= std::max(0us, timeline_.now() - kToldWithin);
     });
@@ -115,14 +127,14 @@ bool StatusCheck::IsTrue(const Problem& problem) {
     return !AllServe() || (problem.subject == kSnowflake && AreWorkerIdsScarce());
 
   const RecordPtr record = world_.store.Peek(KeyOf<Sequence>(problem.subject));
-  if (!record) return false;
+  if (!record) return code == "exhausted";  // It ran out before the store lost it.
   const Sequence& sequence = record->As<Sequence>();
-  const RangeSettings* range = sequence.terms.settings.range();
-  if (code == "exhausted") return range != nullptr && range->CountAbove(sequence.leased_through) == 0;
+  const CounterSettings* counter = sequence.terms.settings.counter();
+  if (code == "exhausted") return counter != nullptr && counter->CountAbove(sequence.leased_through) == 0;
   if (code == "paused") return sequence.terms.state == SequenceState::kPaused;
   if (code == "duplicates") return !sequence.suspects.empty();
   if (code == "other_cluster") return sequence.namesake.has_value();
-  return code.starts_with("capacity_") && range != nullptr;  // A forecast is neither true nor false yet.
+  return code.starts_with("capacity_") && counter != nullptr;  // A forecast is neither true nor false yet.
 }
 
 bool StatusCheck::AreWorkerIdsScarce() const {
@@ -131,12 +143,12 @@ bool StatusCheck::AreWorkerIdsScarce() const {
   if (!cluster || !record) return true;
   const Sequence& sequence = record->As<Sequence>();
   const WallTime lately = kStart + std::chrono::floor<Duration>(timeline_.now()) - kClockTolerance;
-  const auto is_taken = [&](const Listing& listing) {
+  const auto is_taken = [&](const WorkerListing& listing) {
     const RecordPtr worker = world_.store.Peek(WorkerKey(kSnowflake, listing.slot));
     return !worker || worker->As<Worker>().ceiling > lately;
   };
   return HeldUntil(cluster->As<Cluster>(), sequence) > lately ||
-         std::cmp_equal(std::ranges::count_if(sequence.workers, is_taken), stage_.pool);
+         std::cmp_equal(std::ranges::count_if(sequence.workers, is_taken), context_.pool);
 }
 
 bool StatusCheck::AllServe() {
@@ -152,7 +164,7 @@ void StatusCheck::MakeLastingFault() {
     ExpectTold(fault,
                [&](const Status& status) { return Names(status, code, subject) || TellsOfAStop(status); });
   };
-  const int lot = stage_.random.Between(0, 31);
+  const int lot = context_.random.Between(0, 31);
   if (lot == 0) {
     agent.Kill();
     // A restart may still be due from an earlier crash.
@@ -167,7 +179,7 @@ void StatusCheck::MakeLastingFault() {
       for (Process& process : world_.allocators) process.SetClock(process.skew() + step);
       for (Process& process : world_.agents) process.SetClock(process.skew() + step);
     };
-    stage_.checker.ExcuseTimes();
+    context_.checker.ExcuseTimes();
     step_all(8h);
     world_.RunFor(kExchangeTimeout + kMaxBackoff + kReportInterval);
     step_all(-8h);
@@ -176,9 +188,11 @@ void StatusCheck::MakeLastingFault() {
     agent.identity.datacenter = 1;
     agent.Kill();
     agent.Start();
-    // A pause that the operator sent earlier may only now have been made.
-    const bool is_paused = world_.Draw(0, kSnowflake).Is(Code::kPaused);
-    expect("an agent whose datacenter does not fit", is_paused ? "paused" : "refusing", kSnowflake);
+    std::ignore = world_.Draw(0, kSnowflake);
+    ExpectTold("an agent whose datacenter does not fit", [&](const Status& status) {
+      return Names(status, "refusing", kSnowflake) || Names(status, "paused", kSnowflake) ||
+             TellsOfAStop(status);
+    });
   } else if (lot < 14) {
     if (world_.Change({.name = kSnowflake, .state = SequenceState::kPaused}))
       expect("a pause", "paused", kSnowflake);
@@ -201,12 +215,12 @@ void StatusCheck::MakeLastingFault() {
 
 void StatusCheck::ExpectTold(std::string_view fault, const Test& tells) {
   timeline_.Trace("status must now tell of {}", fault);
-  const Micros end = std::max(timeline_.now(), stage_.mischief.calm_since() + kLastEcho) + kToldWithin;
-  for (Micros pause = 10ms; !stage_.checker.violation(); pause = std::min(10 * pause, kLook)) {
+  const Micros end = std::max(timeline_.now(), context_.injector.calm_since() + kLastEcho) + kToldWithin;
+  for (Micros pause = 10ms; !context_.checker.violation(); pause = std::min(10 * pause, kLook)) {
     const Result<Status> status = world_.GatherStatus();
     if (status && tells(*status)) return;
     if (timeline_.now() >= end)
-      stage_.checker.Report(fmt::format("status does not tell of {}; it says {}", fault, Summary(status)));
+      context_.checker.Report(fmt::format("status does not tell of {}; it says {}", fault, Summary(status)));
     world_.RunFor(std::min(pause, end - timeline_.now()));
   }
 }

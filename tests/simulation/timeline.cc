@@ -1,5 +1,7 @@
 #include "tests/simulation/timeline.h"
 
+#include "common/api/events.h"
+
 namespace idlease::sim {
 
 void Timeline::After(Micros delay, Action action) {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "common/core/random.h"
-#include "common/core/scheduler.h"
+#include "common/base/random.h"
+#include "common/base/scheduler.h"
 
 namespace idlease::sim {
 

@@ -4,13 +4,13 @@ namespace idlease::sim {
 
 void WasteCheck::NoteWrite(const Key& key, const Record& before, const Record& after) {
   if (!Holds<Sequence>(key)) return;
-  const RangeSettings* range = after.As<Sequence>().terms.settings.range();
-  if (range == nullptr) return;
+  const CounterSettings* counter = after.As<Sequence>().terms.settings.counter();
+  if (counter == nullptr) return;
   if (after.epoch != before.epoch) return ExcuseOneLeaseEach();
   for (const LedgerEntry& entry : after.ledger().recent) {
     if (entry.first <= before.As<Sequence>().leased_through) continue;
     Balance& balance = agents_[entry.instance].sequences[SequenceOf(key)];
-    const std::int64_t ids = (entry.last - entry.first) / range->step + 1;
+    const std::int64_t ids = (entry.last - entry.first) / counter->step + 1;
     balance.leased += ids;
     balance.largest_lease = std::max(balance.largest_lease, ids);
   }

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "allocator/core/record.h"
+#include "allocator/core/store/record.h"
 #include "tests/simulation/checker.h"
 
 namespace idlease::sim {

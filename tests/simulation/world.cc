@@ -1,7 +1,7 @@
 #include "tests/simulation/world.h"
 
-#include "common/core/crypto.h"
-#include "common/core/status.h"
+#include "common/api/status_summary.h"
+#include "common/base/crypto.h"
 #include "tests/simulation/bytes.h"
 
 namespace idlease::sim {
@@ -57,7 +57,7 @@ Result<std::vector<Id>> World::Draw(std::size_t agent, std::string_view name, st
     if (order) read(**order, ***outcome);
   });
   RunUntil([&] { return outcome->has_value(); }, 1min);
-  return outcome->value_or(Failure{Code::kUnreachable, "the agent did not answer"});
+  return outcome->value_or(Failure{ErrorCode::kUnreachable, "the agent did not answer"});
 }
 
 Result<std::vector<std::int64_t>> World::Draw(std::size_t agent, std::string_view name, std::int64_t count,
@@ -78,10 +78,10 @@ Result<std::vector<std::string>> World::DrawText(std::size_t agent, std::string_
 }
 
 Result<RecoveryPlan> World::Recover(Site& at, const Margins& margins, std::size_t allocator) {
-  const auto witnesses = std::make_shared<std::vector<Testimony>>();
+  const auto witnesses = std::make_shared<std::vector<WitnessState>>();
   for (AllocatorNode& node : at.allocators) {
-    node.Call([](Allocator& core) { return core.recovery().Testify(); },
-              [this, witnesses](Result<Testimony> witness) {
+    node.Call([](Allocator& core) { return core.recovery().ExportWitness(); },
+              [this, witnesses](Result<WitnessState> witness) {
                 if (witness) witnesses->push_back(ThroughBytes(timeline, *witness));
               },
               at.token);
@@ -107,7 +107,7 @@ void World::GatherStatus(std::function<void(Result<Status>)> done) {
   const auto gathering = std::make_shared<Gathering>(
       Gathering{std::move(done), {}, std::ranges::count_if(allocators, &Process::alive)});
   for (const AllocatorNode& node : allocators)
-    gathering->replies.push_back({node.name(), Failure{Code::kUnreachable, "it did not answer"}});
+    gathering->replies.push_back({node.name(), Failure{ErrorCode::kUnreachable, "it did not answer"}});
   timeline.After(gathering->awaited > 0 ? kStatusStragglerWait : 0ms, [gathering] { gathering->End(); });
   for (std::size_t i = 0; i < allocators.size(); ++i) {
     allocators[i].Call([](Allocator& core) { return core.Assess(); },

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "common/core/setting_flags.h"
+#include "common/ids/setting_flags.h"
 #include "tests/simulation/agent_node.h"
 
 namespace idlease::sim {
@@ -54,7 +54,7 @@ class World {
     node.Call(make, [outcome](Outcome result) { *outcome = std::move(result); }, at.token);
     RunUntil([&, life = node.life()] { return outcome->has_value() || node.life() != life || !node.alive(); },
              1min);
-    return outcome->value_or(Failure{Code::kUnreachable, "the allocator did not answer"});
+    return outcome->value_or(Failure{ErrorCode::kUnreachable, "the allocator did not answer"});
   }
 
   // These run the world until they have their answer.

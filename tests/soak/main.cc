@@ -1,7 +1,8 @@
 // soak [DURATION [SEED]]: real processes under load and a seeded schedule of faults, for 30 minutes by
 // default.
-#include "common/core/text.h"
-#include "common/shell/host.h"
+#include "common/api/sequences.h"
+#include "common/base/text.h"
+#include "common/io/host.h"
 #include "tests/support/admin.h"
 #include "tests/support/chaos.h"
 #include "tests/support/load.h"

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "common/core/admin.h"
-#include "common/shell/api_client.h"
+#include "common/io/api_client.h"
 #include "tests/support/deployment.h"
 #include "tests/support/must.h"
 

@@ -9,7 +9,7 @@
 namespace idlease::test {
 namespace {
 
-// Longer than ZooKeeper's session, a first worker grant, and every timeout in limits.h that a daemon has.
+// Longer than ZooKeeper's session, a first worker lease, and every timeout in limits.h that a daemon has.
 constexpr Duration kPastEveryTimeout = 11s;
 
 }  // namespace

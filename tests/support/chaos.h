@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "common/core/random.h"
+#include "common/base/random.h"
 #include "tests/support/deployment.h"
 
 namespace idlease::test {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/core/text.h"
+#include "common/base/text.h"
 #include "tests/support/must.h"
 
 namespace idlease::test {

@@ -3,9 +3,10 @@
 #include <map>
 
 #include "client/link.h"
-#include "common/core/numerals.h"
-#include "common/core/text.h"
-#include "common/shell/host.h"
+#include "common/api/leases.h"
+#include "common/base/text.h"
+#include "common/ids/numerals.h"
+#include "common/io/host.h"
 #include "tests/support/admin.h"
 
 namespace idlease::test {

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "common/core/result.h"
+#include "common/base/result.h"
 
 namespace idlease {
 

@@ -13,8 +13,8 @@
 #include <fstream>
 #include <thread>
 
-#include "common/core/text.h"
-#include "common/shell/host.h"
+#include "common/base/text.h"
+#include "common/io/host.h"
 #include "tests/support/must.h"
 
 namespace idlease::test {

@@ -7,8 +7,8 @@
 
 #include <array>
 
-#include "common/shell/host.h"
-#include "common/shell/unix_socket.h"
+#include "common/io/host.h"
+#include "common/io/unix_socket.h"
 #include "tests/support/must.h"
 
 namespace idlease::test {

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "common/core/limits.h"
+#include "common/base/limits.h"
 #include "tests/support/process.h"
 
 namespace idlease::test {

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "common/core/enum_names.h"
+#include "common/base/enum_names.h"
 #include "tests/support/must.h"
 
 namespace idlease {
@@ -14,7 +14,7 @@ inline testing::AssertionResult Has(std::string_view text, std::string_view part
 }
 
 template <typename T>
-testing::AssertionResult Fails(const Result<T>& result, Code code, std::string_view cause = "") {
+testing::AssertionResult Fails(const Result<T>& result, ErrorCode code, std::string_view cause = "") {
   if (result) return testing::AssertionFailure() << "it succeeded";
   if (result.Is(code)) return Has(result.error().message, cause);
   return testing::AssertionFailure() << NameOf(result.error().code) << ": " << result.error().message;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "allocator/shell/run_task.h"
-#include "allocator/shell/store_options.h"
+#include "allocator/shell/stores/sqlite/backend.h"
+#include "allocator/shell/stores/zookeeper/backend.h"
+#include "allocator/shell/stores/zookeeper/zookeeper_store.h"
 #include "tests/support/deployment.h"
 #include "tests/support/must.h"
 
@@ -11,10 +13,10 @@ namespace idlease::test {
 class StoreAccess {
  public:
   explicit StoreAccess(const Deployment& deployment) {
-    StoreOptions options{.state_dir = deployment.home / "allocator0"};
-    if (deployment.zookeeper) options.ensemble = Must(Ensemble::Parse(deployment.zookeeper->Address()));
-    store = Must(options.Open(
-        loop, options.ensemble ? Must(ReadCredentials(deployment.Secret("zookeeper.auth"))) : ""));
+    store = deployment.zookeeper
+                ? OpenZooKeeperStore(loop, {Must(Ensemble::Parse(deployment.zookeeper->Address())),
+                                            Must(ReadCredentials(deployment.Secret("zookeeper.auth")))})
+                : Must(SqliteBackend(deployment.home / "allocator0").Open(loop));
     loop.RunUntil([&] { return static_cast<bool>(store->CurrentConnection()); });
   }
 

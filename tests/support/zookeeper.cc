@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "common/core/text.h"
+#include "common/base/text.h"
 #include "tests/support/must.h"
 
 namespace idlease::test {
@@ -60,6 +60,9 @@ std::size_t ZooKeeper::Leader() {
 }
 
 std::int64_t ZooKeeper::CountZnodes() { return Must(ParseInteger(Ask(Leader(), "Node count"), 0)); }
+
+// The question itself takes one.
+std::int64_t ZooKeeper::CountConnections() { return Must(ParseInteger(Ask(0, "Connections"), 0)) - 1; }
 
 void ZooKeeper::Isolate(std::size_t index, bool isolated) {
   for (auto& [ends, link] : links_) {

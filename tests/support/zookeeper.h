@@ -25,6 +25,8 @@ class ZooKeeper {
 
   std::size_t Leader();
   std::int64_t CountZnodes();
+  // Of clients to the first server. It drops one whose session expires.
+  std::int64_t CountConnections();
   // Stops or resumes replication between this server and the others.
   void Isolate(std::size_t index, bool isolated);
 

@@ -1,0 +1,21 @@
+// How long a recovery holds back each Snowflake sequence's worker IDs. That rests on the operator's word
+// alone: a record that may be out of date cannot say how long the leases were that it missed.
+#pragma once
+
+#include <functional>
+
+#include "allocator/core/store/record.h"
+#include "common/api/recovery.h"
+
+namespace idlease {
+
+// Fails if `margins` names anything but Snowflake sequences among the records.
+Result<void> CheckHolds(const Margins& margins, const std::function<const Sequence*(const Key&)>& find);
+
+// When the leases that the operator vouches for have surely ended. Empty if they said nothing of `name`.
+std::optional<WallTime> VouchedUntil(const Margins& margins, std::string_view name, WallTime now);
+
+// Asks for the operator's word on these sequences, whose longest known reserve is `reserve`.
+Failure AskForHold(std::vector<std::string> names, Duration reserve);
+
+}  // namespace idlease

@@ -1,7 +1,0 @@
-#include "common/shell/program.h"
-
-namespace idlease {
-
-const std::string_view kVersion = IDLEASE_VERSION;
-
-}  // namespace idlease
