@@ -1,5 +1,9 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(idlease VERSION 0.2.0 LANGUAGES CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "idlease needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. Set CXX to a newer one.")
+endif()
 
 # A project that fetches this one gets the client library alone, and needs none of the packages below.
 if(NOT PROJECT_IS_TOP_LEVEL)
@@ -10,7 +14,7 @@ endif()
 option(IDLEASE_TESTS "Build the tests, the simulator and the benchmark" OFF)
 option(IDLEASE_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -19,7 +23,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Designated initialisers leave fields to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wconversion -Werror -Wno-missing-field-initializers)
 
-# GCC 12 sees uninitialised members in the inactive side of a variant.
+# GCC sees uninitialised members in the inactive side of a variant.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 add_link_options(LINKER:--as-needed -fno-lto)
 include_directories(${PROJECT_SOURCE_DIR})
@@ -57,9 +61,11 @@ idlease_library(agent_core agent/core common_core)
 idlease_library(common_io common/io
   common_core Boost::program_options Boost::url OpenSSL::SSL prometheus-cpp::core spdlog::spdlog Threads::Threads)
 target_compile_definitions(common_io PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_BEAST_SEPARATE_COMPILATION)
+# GCC takes one of Boost's shared pointers for another, of a different size.
+set_property(SOURCE common/io/asio.cc APPEND PROPERTY COMPILE_OPTIONS -Wno-array-bounds)
 set_source_files_properties(common/io/version.cc PROPERTIES
   COMPILE_DEFINITIONS IDLEASE_VERSION="${PROJECT_VERSION}")
-idlease_library(allocator_shell allocator/shell allocator_core common_io SQLite::SQLite3 ${ZOOKEEPER_LIBRARY})
+idlease_library(allocator_shell allocator/shell allocator_core common_io SQLite3::SQLite3 ${ZOOKEEPER_LIBRARY})
 include(allocator/page/embed.cmake)
 idlease_library(agent_shell agent/shell agent_core common_io)
 idlease_library(cli cli common_io idlease_link)
@@ -74,8 +80,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   foreach(library common_core agent_core agent_shell)
     target_compile_options(${library} PRIVATE -flto -ffat-lto-objects)
   endforeach()
-  set_source_files_properties(common/io/asio.cc common/io/event_loop.cc common/io/host.cc PROPERTIES
-    COMPILE_OPTIONS "-flto;-ffat-lto-objects")
+  set_property(SOURCE common/io/asio.cc common/io/event_loop.cc common/io/host.cc APPEND PROPERTY
+    COMPILE_OPTIONS -flto -ffat-lto-objects)
   set_property(TARGET idlease-agent PROPERTY LINK_OPTIONS LINKER:--as-needed -flto=auto)
 endif()
 

@@ -1,4 +1,6 @@
 // `idlease backup` and `restore`.
+#include <utility>
+
 #include "cli/backup_file.h"
 #include "cli/command.h"
 #include "common/io/host.h"
@@ -123,7 +125,7 @@ std::string_view Consequence(RestoreMode mode) {
       return "This cluster will be a copy. It will issue IDs that the original issues too, so keep their "
              "data apart. ";
   }
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 // Returns the number of sequences. Without an `id`, the allocator only checks the parts.

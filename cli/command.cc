@@ -7,7 +7,7 @@ namespace idlease {
 Flags FlagsForSettings(const std::vector<std::string_view>& names) {
   Flags flags;
   for (const SettingFlag& setting : AllSettingFlags()) {
-    if (!names.empty() && std::ranges::count(names, setting.name) == 0) continue;
+    if (!names.empty() && !std::ranges::contains(names, setting.name)) continue;
     flags.push_back({Replace(setting.name, '_', '-'), setting.placeholder, setting.help});
   }
   return flags;

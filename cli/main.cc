@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "cli/command.h"
 #include "common/io/program.h"
@@ -26,7 +27,7 @@ Commands AllCommands() {
   for (const auto group :
        {AgentCommands, FormatCommands, SequenceCommands, InspectionCommands, CapacityCommands, TokenCommands,
         AllocatorCommands, BackupCommands, RecoveryCommands}) {
-    std::ranges::move(group(), std::back_inserter(all));
+    all.append_range(group() | std::views::as_rvalue);
   }
   return all;
 }
@@ -102,7 +103,7 @@ int main(int argc, char** argv) {
   const Result<bool> healthy = Run(arguments);
   if (healthy) return *healthy ? 0 : 1;
   // The options may be the very thing that could not be parsed.
-  const bool json = std::ranges::count(arguments, std::string_view("--json")) > 0;
+  const bool json = std::ranges::contains(arguments, std::string_view("--json"));
   Invocation::Remark(json ? ToJson(ErrorReply{healthy.error()}) : "idlease: " + healthy.error().message);
   return Describe(healthy.error().code).exit_status;
 }

@@ -26,7 +26,7 @@ Result<void> Create(Invocation& call) {
 Result<void> Revoke(Invocation& call) {
   const std::string& name = call.arguments()[0];
   const TokenList list = TRY(call.Call(ListTokens()));
-  if (std::ranges::count(list.tokens, name, &TokenInfo::name) > 0)
+  if (std::ranges::contains(list.tokens, name, &TokenInfo::name))
     TRY(call.Confirm(
         fmt::format("Whoever uses the token {} will be refused. Agents serve on only from what they hold.",
                     Quote(name))));

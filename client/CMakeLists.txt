@@ -15,7 +15,8 @@ add_library(idlease::client ALIAS idlease_client)
 target_sources(idlease_client PRIVATE c_interface.cc cursor.cc dispenser.cc lane_table.cc source.cc wiped_on_fork.cc
   $<TARGET_OBJECTS:idlease_link>)
 foreach(target idlease_link idlease_client)
-  target_compile_features(${target} PRIVATE cxx_std_20 INTERFACE cxx_std_17)
+  # Its headers are compiled by other people's programs, so they ask for no more than C++17.
+  target_compile_features(${target} PRIVATE cxx_std_23 INTERFACE cxx_std_17)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)

@@ -84,10 +84,10 @@ Source::Turn Source::AwaitTurn() {
   if (turn.lock) return turn;
   const Deadline deadline = ReadClock() + timeout_;
   while (!turn.lock) {
-    // On the wall clock, since GCC 12's ThreadSanitizer does not see a lock that is taken on any other.
-    turn.lock.try_lock_until(std::chrono::system_clock::now() + turn.patience);
+    // On the wall clock, since ThreadSanitizer does not see a lock that is taken on any other.
+    const bool has_turn = turn.lock.try_lock_until(std::chrono::system_clock::now() + turn.patience);
     turn.patience = deadline - ReadClock();
-    if (!turn.lock && turn.patience <= 0ns)
+    if (!has_turn && turn.patience <= 0ns)
       throw Error(IDLEASE_UNREACHABLE, "the agent did not answer another thread in time");
   }
   return turn;

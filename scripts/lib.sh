@@ -20,6 +20,9 @@ build() {
   (cd "$root" && cmake --preset "$preset" --log-level=WARNING >/dev/null && cmake --build --preset "$preset" -j "$(nproc)" "$@") >&2
 }
 
+# Prints the option that makes Clang use GCC's standard library, and not the older one that Debian has.
+clang_gcc_option() { echo "--gcc-install-dir=$(dirname "$(${CXX:-c++} -print-libgcc-file-name)")"; }
+
 # start LOG COMMAND...: runs a server until this script ends.
 start() {
   local log=$1

@@ -14,6 +14,7 @@ function(idlease_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gtest_main)
+  target_compile_options(${name} PRIVATE -O0)  # It halves their build. The code that they test is still optimised.
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES TIMEOUT ${test_timeout} ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 endfunction()

@@ -1,5 +1,6 @@
 // What an agent says of its own troubles: to the allocators, for `idlease status`, and in its log.
 #include <algorithm>
+#include <ranges>
 
 #include "agent/core/agent.h"
 #include "common/api/status_summary.h"
@@ -48,12 +49,12 @@ std::vector<Shortage> Agent::FindShortages(BootTime now) const {
   const auto refusing = std::ssize(shortages);
   for (const auto& [name, entry] : entries_) {
     if (HasLasted(entry.backoff, now) &&
-        std::ranges::count(shortages.begin(), shortages.begin() + refusing, name, &Shortage::sequence) == 0)
+        !std::ranges::contains(shortages.begin(), shortages.begin() + refusing, name, &Shortage::sequence))
       shortages.push_back({name, entry.backoff.error()->message, Lasts(*entry.supply, now)});
   }
   std::ranges::sort(shortages.begin() + refusing, shortages.end(), {},
                     [](const Shortage& shortage) { return shortage.lasts.value_or(kLongestRunway); });
-  std::ranges::move(lesser, std::back_inserter(shortages));
+  shortages.append_range(lesser | std::views::as_rvalue);
   shortages.resize(std::min(shortages.size(), kMaxShortages));
   return shortages;
 }

@@ -32,7 +32,7 @@ Result<Secrets> GatherSecrets(const Path& state_dir, StoreBackend& backend, cons
     secrets.are_new &= !is_old;
     const std::string token = is_old ? TRY(ReadSecretFile(file)) : RandomSecret();
     if (token.size() < kMinTokenBytes ||
-        std::ranges::count(secrets.tokens, Sha256(token), &Token::sha256) > 0) {
+        std::ranges::contains(secrets.tokens, Sha256(token), &Token::sha256)) {
       return Fail(ErrorCode::kInvalid, "{} must hold a token of its own, of {} characters or more",
                   file.string(), kMinTokenBytes);
     }

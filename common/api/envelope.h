@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <cstdint>
 
 #include "common/base/result.h"
 

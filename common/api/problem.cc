@@ -136,7 +136,7 @@ Problem Diagnose(std::string code, std::string subject, std::string_view account
       code == "store_connecting" ? std::pair(std::string(account), std::string()) : SplitNextStep(account);
   // Whoever reads a problem has run `idlease status` already.
   if (remedy == "see `idlease status`") remedy.clear();
-  if (remedy.find('`') == std::string::npos) {
+  if (!remedy.contains('`')) {
     const std::string usual = fmt::format(fmt::runtime(kind.remedy), subject);
     remedy = remedy.empty() ? usual : remedy + ". " + WithFirst(usual, std::toupper);
   }

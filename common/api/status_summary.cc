@@ -1,6 +1,7 @@
 #include "common/api/status_summary.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <span>
 #include <utility>
@@ -84,7 +85,7 @@ void NoteUnanswered(Status& merged, std::vector<Problem> unanswered) {
   for (AllocatorInfo& allocator : merged.allocators) {
     const bool is_silent =
         !allocator.store &&
-        (are_the_same || std::ranges::count(unanswered, allocator.address, &Problem::subject) > 0);
+        (are_the_same || std::ranges::contains(unanswered, allocator.address, &Problem::subject));
     if (is_silent) {
       allocator.state = std::max(allocator.state, Presence::kStale);
       allocator.unknown = false;
@@ -94,7 +95,7 @@ void NoteUnanswered(Status& merged, std::vector<Problem> unanswered) {
   std::erase_if(merged.problems, [&](const Problem& problem) {
     return problem.code == "allocator_silent" && accounted_for.contains(problem.subject);
   });
-  std::ranges::move(unanswered, std::back_inserter(merged.problems));
+  merged.problems.append_range(unanswered | std::views::as_rvalue);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "common/base/failure.h"
 
+#include <utility>
+
 namespace idlease {
 
 ErrorDescription Describe(ErrorCode code) {
@@ -33,7 +35,7 @@ ErrorDescription Describe(ErrorCode code) {
       // NOLINTEND(bugprone-branch-clone)
       // clang-format on
   }
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 }  // namespace idlease

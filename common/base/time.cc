@@ -38,7 +38,7 @@ std::optional<WallTime> ParseRfc3339(const std::string& text) {
   rest = strptime(rest + 1, "%H:%M:%S", &parts);
   if (rest == nullptr) return std::nullopt;
   if (*rest == '.') {
-    for (Duration place = 100ms; kDigits.find(*++rest) != std::string_view::npos; place /= 10) {
+    for (Duration place = 100ms; kDigits.contains(*++rest); place /= 10) {
       time += place * (*rest - '0');
     }
   }

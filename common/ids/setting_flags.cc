@@ -66,7 +66,7 @@ Result<const SettingFlag*> FindFlag(std::string_view name) {
 
 Result<void> CheckApplies(std::string_view name, Kind kind) {
   const std::vector<Kind>& kinds = TRY(FindFlag(name))->kinds;
-  if (kinds.empty() || std::ranges::count(kinds, kind) > 0) return {};
+  if (kinds.empty() || std::ranges::contains(kinds, kind)) return {};
   std::vector<std::string> names;
   std::ranges::transform(kinds, std::back_inserter(names), NameOf<Kind>);
   return Fail(ErrorCode::kInvalid, "{} needs --kind {}", FlagName(name), Join(names, " or "));

@@ -19,8 +19,7 @@ bool IsHttp(const urls::url_view& url) {
 }  // namespace
 
 std::string Address::Text() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
-                                             : fmt::format("[{}]:{}", host, port);
+  return !host.contains(':') ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
 }
 
 bool Address::IsLoopback() const {
@@ -52,7 +51,7 @@ bool IsLoopbackAuthority(std::string_view text) {
 }
 
 Result<Url> ParseUrl(std::string_view text) {
-  if (text.find('@') != std::string_view::npos)
+  if (text.contains('@'))
     return Fail(ErrorCode::kInvalid, "the URL may hold no user or password; use --token-file");
   const auto url = urls::parse_absolute_uri(text);
   if (!url || !IsHttp(*url) || url->has_query() || url->path().size() > 1)

@@ -18,7 +18,7 @@ namespace {
 Path LinkTo(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.number()); }
 
 Result<void> CheckIsText(std::string_view bytes, const Path& path) {
-  if (bytes.find('\0') == std::string_view::npos) return {};
+  if (!bytes.contains('\0')) return {};
   return Fail(ErrorCode::kInvalid,
               "{} holds NUL bytes, as UTF-16 and compressed files do; save it as plain UTF-8", path.string());
 }

@@ -113,8 +113,7 @@ Result<void> Options::AddEnvironmentAndConfig(const Flags& flags) {
 
 Result<void> Options::AddConfig(const Flags& flags, std::string_view text, std::string_view file_name) {
   GivenMap config;
-  const std::string lines =
-      text.find('\n') == std::string_view::npos ? Replace(text, '\r', '\n') : std::string(text);
+  const std::string lines = !text.contains('\n') ? Replace(text, '\r', '\n') : std::string(text);
   int number = 0;
   for (const std::string_view line : Split(lines, '\n')) {
     const std::string place = fmt::format("{} line {}", file_name, ++number);

@@ -14,7 +14,7 @@ int main(int argc, char** argv) try {
       {"latency", MeasureLatency}, {"fleet", MeasureFleet}, {"scale", MeasureScale}};
   const std::span wanted(argv + 1, argv + argc);
   for (const std::string_view name : wanted) {
-    if (std::ranges::count(sections, name, [](const auto& section) { return section.first; }) == 0)
+    if (!std::ranges::contains(sections, name, [](const auto& section) { return section.first; }))
       throw std::invalid_argument("the sections are serving, text, library, latency, fleet and scale");
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
@@ -22,7 +22,7 @@ int main(int argc, char** argv) try {
   Report report;
   for (const auto& [name, measure] : sections) {
     Pin(getpid(), std::nullopt);
-    if (wanted.empty() || std::ranges::count(wanted, name) > 0) measure(report);
+    if (wanted.empty() || std::ranges::contains(wanted, name)) measure(report);
   }
   return report.all_met() ? 0 : 1;
 } catch (const std::exception& error) {

@@ -99,7 +99,7 @@ void Operator::Recover(bool moved) {
   if (!world_.allocators[allocator].alive()) return;
   const auto before = world_.store.transactions();
   Result<RecoveryPlan> plan = world_.Recover({.moved = moved}, allocator);
-  if (!plan && plan.error().message.find("run `idlease restore` again") != std::string::npos &&
+  if (!plan && plan.error().message.contains("run `idlease restore` again") &&
       Restore(world_.site, std::nullopt, allocator))
     plan = world_.Recover({.moved = moved}, allocator);
   if (plan.Is(ErrorCode::kRefused)) {

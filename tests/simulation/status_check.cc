@@ -19,7 +19,7 @@ constexpr int kLooksToRecheck = 2 * kReportInterval / kLook;
 
 bool Names(const Status& status, std::string_view code, std::string_view subject) {
   return std::ranges::any_of(status.problems, [&](const Problem& problem) {
-    return problem.code == code && problem.subject.find(subject) != std::string::npos;
+    return problem.code == code && problem.subject.contains(subject);
   });
 }
 

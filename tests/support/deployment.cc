@@ -41,7 +41,7 @@ Deployment::~Deployment() {
       const std::string log = daemon.process.Log();
       std::size_t shown_from = log.size() - std::min<std::size_t>(log.size(), 8000);
       for (const char* sign : {"broken invariant", "Sanitizer", "runtime error", "terminate called"}) {
-        crashed |= log.find(sign) != std::string::npos;
+        crashed |= log.contains(sign);
         shown_from = std::min(shown_from, log.find(sign));
       }
       logs += fmt::format("--- {}\n{}", daemon.directory.filename().string(), log.substr(shown_from));

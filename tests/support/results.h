@@ -9,7 +9,7 @@
 namespace idlease {
 
 inline testing::AssertionResult Has(std::string_view text, std::string_view part) {
-  if (text.find(part) != std::string_view::npos) return testing::AssertionSuccess() << text;
+  if (text.contains(part)) return testing::AssertionSuccess() << text;
   return testing::AssertionFailure() << "no \"" << part << "\" in: " << text;
 }
 

@@ -1,5 +1,7 @@
 #include "agent/core/supply/supply.h"
 
+#include <utility>
+
 #include "agent/core/supply/code_supply.h"
 #include "agent/core/supply/range_supply.h"
 #include "agent/core/supply/snowflake_supply.h"
@@ -33,7 +35,7 @@ std::unique_ptr<Supply> Supply::For(std::string name, Terms terms, SupplyContext
     case Kind::kCode:
       return std::make_unique<CodeSupply>(std::move(name), std::move(terms), context);
   }
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 Supply::Supply(std::string name, Terms terms, SupplyContext& context)

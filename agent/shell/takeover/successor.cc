@@ -36,7 +36,7 @@ Result<Successor> Successor::Approach(const Path& socket_dir) {
 }
 
 bool Successor::WasReplaced(const Path& socket_dir, std::string_view pod) {
-  return std::ranges::count(ReadReplaced(socket_dir), pod) > 0;
+  return std::ranges::contains(ReadReplaced(socket_dir), pod);
 }
 
 Result<Successor::Inheritance> Successor::AskForListeners(std::string_view pod) {

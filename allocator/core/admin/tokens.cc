@@ -10,11 +10,11 @@ namespace idlease {
 namespace {
 
 bool HasName(const Cluster& cluster, std::string_view name) {
-  return std::ranges::count(cluster.tokens, name, &Token::name) > 0;
+  return std::ranges::contains(cluster.tokens, name, &Token::name);
 }
 
 bool HasSecret(const Cluster& cluster, const Token& token) {
-  return std::ranges::count(cluster.tokens, token.sha256, &Token::sha256) > 0;
+  return std::ranges::contains(cluster.tokens, token.sha256, &Token::sha256);
 }
 
 }  // namespace
@@ -23,7 +23,7 @@ Result<void> AddToken(Cluster& cluster, const Token& token, const Author& author
   TRY(Within("the token's name", CheckLabel(token.name)));
   if (token.sequences) TRY(Within("--sequences", CheckPatterns(*token.sequences)));
   TRY(CheckSha256(token.sha256));
-  if (std::ranges::count(cluster.tokens, token) > 0) return {};
+  if (std::ranges::contains(cluster.tokens, token)) return {};
   if (HasName(cluster, token.name) || HasSecret(cluster, token))
     return Fail(ErrorCode::kRefused,
                 "a token named {}, or with this secret, exists; see `idlease token list`", Quote(token.name));

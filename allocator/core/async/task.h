@@ -6,9 +6,6 @@
 //   Result<T> result = co_await Attempt(task);  Handles the failure here.
 //   co_yield Fail(...);                         Ends this task with an error. If it has a value to
 //                                               return, co_return does the same.
-//
-// GCC 12 destroys a braced aggregate or a by-value lambda capture twice if it is a temporary inside a
-// co_await expression. Give such a value a name first.
 #pragma once
 
 #include <algorithm>

@@ -148,7 +148,7 @@ void AssessAllocators(const Context& context, std::vector<AllocatorInfo> heard, 
     return info.id != context.Id() && info.state != Presence::kLive && !cluster.HasMember(info.id);
   });
   for (const Member& member : cluster.members) {
-    if (std::ranges::count(heard, member.id, &AllocatorInfo::id) == 0)
+    if (!std::ranges::contains(heard, member.id, &AllocatorInfo::id))
       heard.push_back({member.id, member.address, "", Presence::kStale});
   }
   const auto rank = [&](const AllocatorInfo& info) {

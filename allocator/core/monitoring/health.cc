@@ -54,8 +54,7 @@ void AssessSequence(const Context& context, const Capacity& capacity, std::vecto
 
 // The evidence of a freeze names records and revisions, so what it amounts to comes first.
 std::string ExplainClosedGate(const Context& context, const std::string& reason) {
-  if (context.gate.state() != StoreState::kFrozen || reason.find("the store went back") == std::string::npos)
-    return reason;
+  if (context.gate.state() != StoreState::kFrozen || !reason.contains("the store went back")) return reason;
   return fmt::format(
       "{} has older data than before, as after a restore, and could lease the same IDs again. So {}",
       context.config.store_kind == "zookeeper" ? "ZooKeeper" : "the store", reason);
@@ -98,7 +97,7 @@ Task<Status> AssessCluster(Context& context, Fleet& fleet, CapacityReport& capac
                 .copy_of = context.KnownCluster()->As<Cluster>().copy_of};
   for (Problem& problem : view.problems) {
     if (!problem.happened) problem = Diagnose(problem.code, problem.subject, problem.message);  // Of 0.1.0.
-    if (std::ranges::count(status.problems, problem) == 0) status.problems.push_back(std::move(problem));
+    if (!std::ranges::contains(status.problems, problem)) status.problems.push_back(std::move(problem));
   }
   context.cache.ForEachSequence([&](const std::string&, const Sequence& sequence) {
     const SequenceState state = sequence.terms.state;

@@ -17,7 +17,7 @@ std::optional<MessageId> Clones::NoteMessage(const std::string& instance, const 
 }
 
 bool Clones::IsCloned(const std::string& instance) const {
-  return std::ranges::count(context_.KnownCluster()->As<Cluster>().clones, instance) > 0;
+  return std::ranges::contains(context_.KnownCluster()->As<Cluster>().clones, instance);
 }
 
 void Clones::ForgetSilent() {
@@ -31,7 +31,7 @@ Task<> Clones::Note(const CloneReport& report, const TokenInfo& token) {
   if (!IsCloned(report.instance)) {
     co_await context_.checked_store.Update(kClusterKey, [&](Record& record) -> Result<void> {
       std::vector<std::string>& clones = record.As<Cluster>().clones;
-      if (std::ranges::count(clones, report.instance) == 0) Remember(clones, report.instance, kMaxClones);
+      if (!std::ranges::contains(clones, report.instance)) Remember(clones, report.instance, kMaxClones);
       return {};
     });
   }

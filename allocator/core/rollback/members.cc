@@ -26,7 +26,7 @@ Task<AllocatorList> Members::Retire(std::string id, std::string by) {
   const AllocatorList before = co_await List();
   const auto member = std::ranges::find(before.allocators, id, &AllocatorInfo::id);
   if (member == before.allocators.end()) {
-    if (std::ranges::count(context_.KnownCluster()->As<Cluster>().retired, id) > 0) co_return before;
+    if (std::ranges::contains(context_.KnownCluster()->As<Cluster>().retired, id)) co_return before;
     co_yield Fail(ErrorCode::kNotFound, "there is no allocator {}; see `idlease allocator list`", Quote(id));
   }
   if (member->state == Presence::kLive) {

@@ -16,7 +16,7 @@ void MergeCluster(Cluster& cluster, const Cluster& other, bool same_epoch) {
   if (!same_epoch) return;  // The recovery between them accounted for the earlier members and holds.
   cluster.workers_from = std::max(cluster.workers_from, other.workers_from);
   for (const Member& member : other.members) {
-    if (!cluster.HasMember(member.id) && std::ranges::count(cluster.retired, member.id) == 0)
+    if (!cluster.HasMember(member.id) && !std::ranges::contains(cluster.retired, member.id))
       cluster.members.push_back(member);
   }
 }

@@ -1,6 +1,7 @@
 #include "allocator/core/rollback/suspects.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "allocator/core/leasing/ledger_search.h"
 
@@ -50,7 +51,7 @@ std::string Cause(const Suspect& suspect) {
     case SuspectCause::kOtherCluster:
       return "an older cluster has a sequence of the same name";
   }
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "allocator/core/store/checked_store.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace idlease {
 
@@ -63,7 +64,7 @@ Task<> CheckedStore::Drive(Key key) {
 // Takes the queue into `jobs` and does them with one write. A failure is that of every job still open.
 Task<> CheckedStore::Fold(const Key& key, Cell& cell, std::vector<Job>& jobs) {
   for (int attempt = 0; attempt < kMaxWriteAttempts; ++attempt) {
-    std::ranges::move(std::exchange(cell.queue, {}), std::back_inserter(jobs));
+    jobs.append_range(std::exchange(cell.queue, {}) | std::views::as_rvalue);
     const auto is_read = [](const Job& job) { return job.change.expired() || !*job.change.lock(); };
     const bool fresh = attempt > 0 || !IsCurrent(key, cell) || std::ranges::any_of(jobs, is_read);
     if (fresh) co_await Load(key, cell);

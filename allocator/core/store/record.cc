@@ -5,9 +5,7 @@
 
 namespace idlease {
 
-bool Cluster::HasMember(std::string_view id) const {
-  return std::ranges::count(members, id, &Member::id) > 0;
-}
+bool Cluster::HasMember(std::string_view id) const { return std::ranges::contains(members, id, &Member::id); }
 
 void Cluster::Enrol(Member member) {
   std::erase_if(members, [&](const Member& known) { return known.id == member.id; });

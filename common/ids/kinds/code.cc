@@ -14,7 +14,7 @@ Result<void> CheckWordsAreBare(const CodeSettings& code) {
   for (const std::string_view word : SplitWords(code.blocklist)) {
     const std::size_t mark =
         word.starts_with('#') || word.starts_with('\'') ? 0 : word.find_first_of(",;|\"");
-    if (mark == std::string_view::npos || code.alphabet.find(word[mark]) != std::string::npos) continue;
+    if (mark == std::string_view::npos || code.alphabet.contains(word[mark])) continue;
     return Fail(
         ErrorCode::kInvalid,
         "--blocklist: {} is not a bare word; put one on each line, with no quotes, comment or other column",

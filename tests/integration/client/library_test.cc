@@ -254,7 +254,7 @@ class LibraryPackage : public Library {
   void BuildAndRunWithCmake(const std::string& snippet, const std::string& options) const {
     WriteExample("ids.cc");
     WriteFile(deployment.home / "CMakeLists.txt",
-              "cmake_minimum_required(VERSION 3.25)\nproject(app CXX)\nadd_executable(app ids.cc)\n" +
+              "cmake_minimum_required(VERSION 4.4)\nproject(app CXX)\nadd_executable(app ids.cc)\n" +
                   Snippet("docs/library.md", snippet));
     const std::string output =
         Shell("(cmake -B out -G Ninja " + options + " && cmake --build out) >&2 && out/app");

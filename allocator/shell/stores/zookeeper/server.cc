@@ -40,7 +40,7 @@ Task<bool> SaysItIsNotServing(EventLoop& loop, Route route) {
 Task<std::string> Diagnose(EventLoop& loop, Route route, Relay::Progress progress, Failure failure) {
   if (failure.code == ErrorCode::kRefused) co_return failure.message;
   if (!progress.failure.empty()) {
-    const bool alert = progress.failure.find("alert") != std::string::npos;
+    const bool alert = progress.failure.contains("alert");
     co_return alert
         ? fmt::format(
               "it refuses this allocator's TLS ({}); check --zookeeper-tls-cert against its ssl.trustStore",
