@@ -79,7 +79,8 @@ std::string Tabulate(const CapacityList& list) {
 Result<CapacityList> Plan(const Invocation& call) {
   const Settings settings = TRY(ParseSettings(GivenSettings(call.options())));
   const WallTime now = ReadWallClock();
-  const Trend trend{Model::kSteady, TRY(call.options().Get("rate", ParseRate))};
+  const double per_day = TRY(call.options().Get("rate", ParseRate));
+  const Trend trend{Model::kSteady, per_day};
   const CounterSettings* counter = settings.counter();
   if (const SnowflakeSettings* snowflake = settings.snowflake()) {
     const Layout& layout = snowflake->layout;

@@ -43,7 +43,8 @@ Result<void> DecodeAny(Invocation& call) {
   if (const BuiltInKind* kind = FindBuiltIn(name)) return Show(call, TRY(DecodeId(*kind, id)));
   if (flags.empty()) return Show(call, TRY(call.Call(Decode{.sequence = name, .id = id})));
   flags["kind"] = NameOf(Kind::kSnowflake);
-  return Show(call, TRY(DecodeId(Terms{TRY(ParseSettings(flags))}, id)));
+  const Settings settings = TRY(ParseSettings(flags));
+  return Show(call, TRY(DecodeId(Terms{settings}, id)));
 }
 
 Result<void> Encode(Invocation& call) {

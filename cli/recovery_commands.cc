@@ -95,7 +95,8 @@ Result<void> CheckMargin(const RecoveryPlan& plan, const Margins& margins) {
 }
 
 Result<void> RunRecovery(Invocation& call) {
-  Recover request{.margins = TRY(ReadMargins(call.options()))};
+  Recover request;
+  request.margins = TRY(ReadMargins(call.options()));
   const std::vector<Url> allocators = TRY(call.Allocators());
   for (std::size_t i = 0; allocators.size() > 1 && i < allocators.size(); ++i) {
     Result<ArchiveText> witness = call.CallAt(i, GetWitness());

@@ -42,6 +42,24 @@ endforeach()
 
 install(FILES ${conf}/udev/60-idlease-agent.rules DESTINATION /lib/udev/rules.d COMPONENT agent-service EXCLUDE_FROM_ALL)
 
+# The compiler is newer than Debian's, so each package brings the C++ standard library that it was built with.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6
+  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+add_custom_command(OUTPUT libstdc++.so.6 DEPENDS ${runtime} COMMAND ${CMAKE_STRIP} -o libstdc++.so.6 ${runtime})
+add_custom_target(runtime ALL DEPENDS libstdc++.so.6)
+
+function(bundle_runtime target component directory)
+  set(private ${CMAKE_INSTALL_LIBDIR}/idlease/${component})
+  cmake_path(RELATIVE_PATH private BASE_DIRECTORY ${directory} OUTPUT_VARIABLE relative)
+  set_property(TARGET ${target} PROPERTY INSTALL_RPATH "$ORIGIN/${relative}")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libstdc++.so.6 DESTINATION ${private} COMPONENT ${component})
+endfunction()
+
+bundle_runtime(idlease command ${CMAKE_INSTALL_BINDIR})
+bundle_runtime(idlease-agent agent ${CMAKE_INSTALL_BINDIR})
+bundle_runtime(idlease-allocator allocator ${CMAKE_INSTALL_BINDIR})
+bundle_runtime(idlease_client library ${CMAKE_INSTALL_LIBDIR})
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The idlease project" CACHE STRING "The packages' maintainer")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Unique IDs that are safe to use as primary keys")

@@ -108,7 +108,8 @@ const Flags& AgentOptions::AllFlags() {
 Result<AgentOptions> AgentOptions::From(const Options& options) {
   if (!options.words().empty())
     return Fail(ErrorCode::kInvalid, "{} is not an option; see --help", Quote(options.words()[0]));
-  AgentOptions all{.access = TRY(ApiAccess::From(options)), .filter_dir = options.Find("filter-dir")};
+  ApiAccess access = TRY(ApiAccess::From(options));
+  AgentOptions all{.access = std::move(access), .filter_dir = options.Find("filter-dir")};
   all.config = TRY(ReadConfig(options, all.access.allocators));
   all.generation_device = options.Find("generation-device");
   all.takeover = options.Has("takeover");

@@ -1,9 +1,9 @@
 // The first line of a record, a backup or a witness: "idlease <format> <version> <SHA-256 of the rest>".
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
-#include <cstdint>
 
 #include "common/base/result.h"
 

@@ -117,6 +117,9 @@ std::string EffectOfNoLease(const std::optional<FirstDry>& dry) {
 void Conclude(Status& status) {
   for (Problem& problem : status.problems) {
     if (problem.happened && StopsAllocator(problem)) SetEffect(problem, EffectOfStop(status));
+    // Every start passes through these, and they harm nobody while another allocator is leasing.
+    if (problem.code == "store_checking" || problem.code == "store_waiting")
+      problem.warning = IsLeasing(status);
   }
   SortProblems(status.problems);
   status.healthy = std::ranges::all_of(status.problems, &Problem::warning);

@@ -62,8 +62,11 @@ Result<Bits> ParseBits(std::string_view text) {
   const auto field = [&](std::size_t index, std::string_view name, int least, int most) -> Result<int> {
     return static_cast<int>(TRY(Within(name, ParseInteger(parts[index], least, most))));
   };
-  const Bits bits{TRY(field(0, "TIME", 1, 62)), TRY(field(1, "DC", 0, kMaxSlotBits)),
-                  TRY(field(2, "WORKER", 0, kMaxSlotBits)), TRY(field(3, "SEQ", 1, 32))};
+  Bits bits;
+  bits.time = TRY(field(0, "TIME", 1, 62));
+  bits.datacenter = TRY(field(1, "DC", 0, kMaxSlotBits));
+  bits.worker = TRY(field(2, "WORKER", 0, kMaxSlotBits));
+  bits.counter = TRY(field(3, "SEQ", 1, 32));
   if (const int total = bits.time + BitsBelowTime(bits); total > 64) {
     return Fail(ErrorCode::kInvalid, "the fields add up to {} bits, and an ID has at most 64", total);
   }

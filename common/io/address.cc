@@ -59,9 +59,9 @@ Result<Url> ParseUrl(std::string_view text) {
                 Quote(text));
   const bool secure = url->scheme_id() == urls::scheme::https;
   const std::string_view default_port = secure ? ":443" : ":80";
-  return Url{
-      TRY(ParseAddress(std::string(url->encoded_authority()).append(url->has_port() ? "" : default_port))),
-      secure};
+  const Address address =
+      TRY(ParseAddress(std::string(url->encoded_authority()).append(url->has_port() ? "" : default_port)));
+  return Url{address, secure};
 }
 
 Result<Target> ParseTarget(std::string_view text) {

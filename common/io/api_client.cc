@@ -24,9 +24,10 @@ Result<ApiAccess> ApiAccess::From(const Options& options) {
                 options.Source("allocator"), Quote(url.address.host));
   }
   const Path file = TRY(options.Require("token-file"));
-  ApiAccess access{
-      allocators, TRY(Within(options.Source("token-file"),
-                             Reloading<std::string>::From({file}, [file] { return ReadSecretFile(file); })))};
+  Reloading<std::string> token =
+      TRY(Within(options.Source("token-file"),
+                 Reloading<std::string>::From({file}, [file] { return ReadSecretFile(file); })));
+  ApiAccess access{allocators, std::move(token)};
   if (std::ranges::any_of(allocators, &Url::secure))
     access.tls = std::make_shared<Tls>(TRY(ClientTls(options)));
   return access;

@@ -29,7 +29,8 @@ class Channel {
   template <typename Message>
   Result<Delivery<Message>> Receive() {
     Delivery<std::string> text = TRY(ReceiveText());
-    return Delivery<Message>{TRY(FromJson<Message>(text.message)), std::move(text.descriptors)};
+    Message message = TRY(FromJson<Message>(text.message));
+    return Delivery<Message>{std::move(message), std::move(text.descriptors)};
   }
 
   // Tells the peer that no more will come, though this side lives on.

@@ -34,7 +34,8 @@ Result<CounterSettings> ParseCounter(const SettingFlags& flags, CounterSettings 
 }
 
 Result<RangeSettings> RangeSettings::Parse(const SettingFlags& flags) {
-  return RangeSettings{TRY(ParseCounter(flags, {.max = kJsSafeMax}))};
+  const CounterSettings counter = TRY(ParseCounter(flags, {.max = kJsSafeMax}));
+  return RangeSettings{counter};
 }
 
 void RangeSettings::Show(SettingFlags& flags) const {
