@@ -84,7 +84,7 @@ Result<Copied> Save(Invocation& call, PrivateFile& file, bool final) {
 
 Result<void> Backup(Invocation& call) {
   const BackupSummary summary{call.arguments()[0], call.options().Has("final")};
-  PrivateFile file = TRY(PrepareBackupFile(summary.file));
+  PrivateFile file = TRY(PrepareBackupFile(summary.file, summary.final));
   if (summary.final) {
     TRY(call.Confirm(
         "This cluster will never lease again. Agents serve on from what they hold until the backup is "

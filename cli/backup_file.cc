@@ -19,15 +19,21 @@ struct StoredBackupHeader {
 };
 BOOST_DESCRIBE_STRUCT(StoredBackupHeader, (), (taken_at, final))
 
-Result<void> CheckMayReplace(const Path& file) {
+Result<void> CheckMayReplace(const Path& file, bool final) {
   if (file == "-") return Fail(ErrorCode::kInvalid, "a backup holds secrets, so it goes only to a file");
   if (!Exists(file)) return {};
   if (std::error_code error; !std::filesystem::is_regular_file(file, error))
     return Fail(ErrorCode::kRefused, "{} is not a regular file", file.string());
-  std::string opening(kOpening);
-  std::ifstream(file).read(opening.data(), kOpening.size());  // An empty file leaves it as it is.
-  if (opening == kOpening) return {};
-  return Fail(ErrorCode::kRefused, "{} exists, and is not a backup; choose another name", file.string());
+  std::string opening(kKiB, '\0');
+  opening.resize(static_cast<std::size_t>(std::ifstream(file).read(opening.data(), kKiB).gcount()));
+  if (!kOpening.starts_with(std::string_view(opening).substr(0, kOpening.size())))
+    return Fail(ErrorCode::kRefused, "{} exists, and is not a backup; choose another name", file.string());
+  std::string_view rest = opening;
+  TakeLine(rest);
+  const auto header = FromJson<StoredBackupHeader>(TakeLine(rest));
+  if (final || !header || !header->final) return {};
+  return Fail(ErrorCode::kRefused, "{} is a final backup, which a move may still need; choose another name",
+              file.string());
 }
 
 // An envelope's line keeps its length, so it can be written last.
@@ -58,8 +64,8 @@ Result<Descriptor> OpenToReread(const Path& path) {
 
 }  // namespace
 
-Result<PrivateFile> PrepareBackupFile(const Path& path) {
-  TRY(CheckMayReplace(path));
+Result<PrivateFile> PrepareBackupFile(const Path& path, bool final) {
+  TRY(CheckMayReplace(path, final));
   return PrivateFile::Prepare(path);
 }
 
@@ -97,6 +103,9 @@ Result<BackupReader> BackupReader::Open(const Path& path) {
 
 Result<void> BackupReader::ReadOpening() {
   const std::string bytes = TRY(ReadAt(0));
+  if (bytes.starts_with(kOpening) && bytes.contains("\r\n"))
+    return Fail(ErrorCode::kDamaged,
+                "it is damaged: its line endings were changed to CRLF; copy it again, as a binary file");
   std::string_view rest = bytes;
   envelope_ = TRY(Envelope::Parse(BackupHeader::kFormat, TakeLine(rest)));
   const std::size_t start = bytes.size() - rest.size();

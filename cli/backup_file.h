@@ -11,8 +11,8 @@
 
 namespace idlease {
 
-// Refuses to replace any file but a backup.
-Result<PrivateFile> PrepareBackupFile(const Path& path);
+// Refuses to replace any file but a backup, or a final backup with one that is not.
+Result<PrivateFile> PrepareBackupFile(const Path& path, bool final);
 
 // Fills the draft of a file, which must outlive it. The checksum comes last, so a draft that was cut short
 // is never taken for a backup.

@@ -51,8 +51,7 @@ std::string SuspectsText(const RecoveryPlan& plan) {
 constexpr const char* kWhatIsLost =
     "Sequences and settings will be as the newest copy has them. Any later ones are lost.\n"
     "Take a new backup afterwards, since an older one does not know what this recovery skips.\n"
-    "This cluster takes the original's place. If the original still serves, make a copy with `restore "
-    "--as-copy` instead.\n";
+    "If this is a copy of a cluster that still serves, stop here, and use `restore --as-copy` instead.\n";
 
 constexpr const char* kWhatMovedMeans =
     "You confirm that the original directory has not served since this copy was made. Delete it: if it ever "

@@ -29,7 +29,7 @@ std::vector<Problem> Allocator::Problems() const { return OwnProblems(context_, 
 
 Task<ExchangeReply> Allocator::Serve(Exchange exchange, TokenInfo token) {
   co_await CheckExchange(exchange);
-  if (const Result<void> admitted = others_.Admit(exchange, Identity(), token); !admitted)
+  if (const Result<void> admitted = others_.CheckAgent(exchange, Identity(), token); !admitted)
     co_return ExchangeReply{
         .time = context_.Clocks().wall, .stopped = admitted.error(), .cluster = Identity()};
   const std::string& instance = exchange.agent.instance;

@@ -80,6 +80,10 @@ constexpr auto kKinds = std::to_array<ProblemKind>({
     {"capacity_critical", Gravity::kProblem, kFillingUp, kSeeCapacity},
     {"duplicates", Gravity::kWarning, "they are served, but some may have been given the same ID",
      "check your data for them; `idlease whois {0} ID` tests one"},
+    {"sequence_lost", Gravity::kWarning,
+     "they are refused, once their agent has used what it holds, until it is created again",
+     "run `idlease sequence create {0} --start N` with its old settings, and with N far above that. If you "
+     "do not need it, retire it afterwards"},
     {"allocator_silent", Gravity::kWarning, "they are served as long as their agents reach another allocator",
      "run `systemctl status idlease-allocator` on its host. If it is gone for good, find it in `idlease "
      "allocator list`, and run `idlease allocator retire ID`"},
@@ -136,6 +140,7 @@ Problem Diagnose(std::string code, std::string subject, std::string_view account
       code == "store_connecting" ? std::pair(std::string(account), std::string()) : SplitNextStep(account);
   // Whoever reads a problem has run `idlease status` already.
   if (remedy == "see `idlease status`") remedy.clear();
+  if (code == "refused_lately") remedy.clear();  // That was the step for a cause which has passed.
   if (!remedy.contains('`')) {
     const std::string usual = fmt::format(fmt::runtime(kind.remedy), subject);
     remedy = remedy.empty() ? usual : remedy + ". " + WithFirst(usual, std::toupper);

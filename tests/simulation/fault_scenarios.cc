@@ -14,7 +14,7 @@ bool SetBack(ScenarioContext& context, const SimStore::Snapshot& snapshot, bool 
     if (lost_disks) return false;
     std::vector<std::string> keys{kClusterKey};
     for (const auto& [key, node] : world.store.TakeSnapshot()) {
-      if (Holds<Sequence>(key) || Holds<Worker>(key)) keys.push_back(key);
+      if (IsKeyOf<Sequence>(key) || IsKeyOf<Worker>(key)) keys.push_back(key);
     }
     kind == 0 ? world.store.Restore({}) : world.store.Put(keys[context.random.Index(keys.size())], nullptr);
     return true;

@@ -116,6 +116,7 @@ bool StatusCheck::IsTrue(const Problem& problem) {
   const std::string& code = problem.code;
   if (StopsAllocator(problem)) return !AllServe();
   if (code == "record_missing") return !world_.store.Peek(problem.subject);
+  if (code == "sequence_lost") return !world_.store.Peek(KeyOf<Sequence>(problem.subject));
   if (code == "refused_lately" || code == "refusing") {
     const bool was_refused = std::ranges::any_of(context_.load->callers(), [&](const Load::Caller& caller) {
       return caller.sequence == problem.subject &&

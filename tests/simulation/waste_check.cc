@@ -3,7 +3,7 @@
 namespace idlease::sim {
 
 void WasteCheck::NoteWrite(const Key& key, const Record& before, const Record& after) {
-  if (!Holds<Sequence>(key)) return;
+  if (!IsKeyOf<Sequence>(key)) return;
   const CounterSettings* counter = after.As<Sequence>().terms.settings.counter();
   if (counter == nullptr) return;
   if (after.epoch != before.epoch) return ExcuseOneLeaseEach();

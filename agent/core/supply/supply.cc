@@ -58,7 +58,7 @@ Result<Filling> Supply::Fill(Order& order, BootTime now) {
   const bool as_text = spelling_ && !order.WantsNumbers();
   if (as_text) TRY(order.ExpectText(spelling_->width(), context_.budget));
 
-  order.timed = terms_.settings.kind() == Kind::kSnowflake;
+  order.timed = terms_.settings.snowflake() != nullptr;
   Result<Filling> filling = Take(order, wanted, now);
   issued_ += order.taken - taken;
   if (rate) throttle_.Spend(order.taken - taken);

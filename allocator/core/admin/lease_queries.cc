@@ -25,7 +25,7 @@ struct LeaseQueries::Cursor {
         entries(UnpagedEntries(record)),
         first_page(record.ledger().first_page),
         next_page(record.ledger().next_page) {
-    if (!Holds<Worker>(key)) return;
+    if (!IsKeyOf<Worker>(key)) return;
     const int slot = SlotOf(key);
     const Layout& layout = sequence.terms.settings.snowflake()->layout;
     worker_id = {layout.DatacenterOf(slot), layout.WorkerOf(slot)};
@@ -97,7 +97,7 @@ Task<> LeaseQueries::Search(Key key, RecordPtr record, const Sequence& sequence,
     provenance.verdict = Verdict::kLeased;
     provenance.lease = Cursor(key, *record, sequence).Describe(*hit.entry);
   }
-  const std::optional<int> slot = Holds<Worker>(key) ? std::optional(SlotOf(key)) : std::nullopt;
+  const std::optional<int> slot = IsKeyOf<Worker>(key) ? std::optional(SlotOf(key)) : std::nullopt;
   if (const Suspect* suspect =
           FindSuspect(sequence, slot, value, provenance.lease ? provenance.lease->instance : ""))
     provenance.suspect = DescribeSuspect(provenance.sequence, sequence, *suspect);

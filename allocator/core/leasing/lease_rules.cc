@@ -24,7 +24,7 @@ void SetCeiling(Worker& worker, WallTime ceiling) {
 
 void KeepForRetries(Sequence& sequence, const Requester& requester, const BlockLease& lease) {
   const std::int64_t length = sequence.ledger.Length();
-  std::erase_if(sequence.offers, [&](const Offer& offer) { return offer.kept_until < length; });
+  std::erase_if(sequence.offers, [&](const RetryableLease& offer) { return offer.kept_until < length; });
   if (!requester.request) return;
   sequence.offers.push_back(
       {*requester.request, lease.first, lease.last, length + (requester.retry ? kRetryLife : kFirstTryLife)});
@@ -47,7 +47,7 @@ Result<BlockLease> LeaseBlocks(std::string_view name, Sequence& sequence, std::i
   const CounterSettings* counter = sequence.terms.settings.counter();
   if (counter == nullptr || ids < 1) return Fail(ErrorCode::kInvalid, "{} has no block of {} IDs", name, ids);
   const auto offer = std::ranges::find_if(
-      sequence.offers, [&](const Offer& kept) { return kept.request == requester.request; });
+      sequence.offers, [&](const RetryableLease& kept) { return kept.request == requester.request; });
   if (offer != sequence.offers.end()) {
     offer->kept_until = sequence.ledger.Length() + kRetryLife;
     return BlockLease{offer->first, offer->last};

@@ -1,8 +1,8 @@
 // The rule that prevents duplicates: a lease lies wholly beyond its record's bound, and moves the bound past
 // itself. The bound is a sequence's counter or a worker ID's ceiling.
 //
-// Each function here edits one record in memory, or refuses and changes nothing. An agent gets the lease only
-// after CheckedStore has committed that edit.
+// Each lease below is an edit to one record in memory. A refusal changes nothing. An agent gets the lease
+// only after CheckedStore has committed that edit.
 #pragma once
 
 #include "allocator/core/store/record.h"
@@ -13,8 +13,8 @@ namespace idlease {
 struct Requester {
   const AgentIdentity& agent;
   WallTime now;
-  // Names the request among those of all agents and all epochs. An agent has at most one lease of those
-  // that are sent for one request, and never makes that request again once it has it.
+  // Names the request among those of all agents and all epochs. An agent takes only the first answer to a
+  // request, and never makes that request again. So it is safe to answer a retry with the same lease.
   std::optional<std::string> request;
   bool retry = false;
 };

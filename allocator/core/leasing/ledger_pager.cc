@@ -38,7 +38,7 @@ Task<> LedgerPager::CopyPages(const Key& key, const Ledger& ledger) {
     const auto first = ledger.recent.begin() + (page - ledger.next_page) * ledger.page_size;
     // What is there is the same, unless it is from a history that a recovery did not keep.
     return Overwrite(context_.store, PageKey(key, page),
-                     context_.checked_store.Stamp(Page{{first, first + ledger.page_size}}));
+                     context_.checked_store.NewRecord(Page{{first, first + ledger.page_size}}));
   });
   co_await context_.checked_store.Update(key, [&](Record& record) -> Result<void> {
     Ledger& now = record.ledger();
@@ -60,7 +60,7 @@ Task<> LedgerPager::PruneFirstPage(const Key& key, const Ledger& ledger) {
     if (page && *page) {
       const LedgerEntry& newest = (*page)->As<Page>().entries.back();
       // A worker ID's lease is in use until its ceiling, which may be long after it was made.
-      const WallTime used = Holds<Worker>(key) ? FromUnixMillis(newest.last) : newest.granted_at;
+      const WallTime used = IsKeyOf<Worker>(key) ? FromUnixMillis(newest.last) : newest.granted_at;
       first_page_expiry_[key] = std::min(used, kEndOfTime) + context_.config.ledger_life;
       if (!MayNeedPruning(key, ledger)) co_return;
     }
@@ -76,7 +76,7 @@ Task<> LedgerPager::PruneFirstPage(const Key& key, const Ledger& ledger) {
 
 bool LedgerPager::IsOverfull(const Key& key, const Ledger& ledger) const {
   const LedgerPolicy& policy =
-      Holds<Worker>(key) ? context_.config.worker_ledger : context_.config.block_ledger;
+      IsKeyOf<Worker>(key) ? context_.config.worker_ledger : context_.config.block_ledger;
   return ledger.next_page - ledger.first_page > policy.max_pages;
 }
 

@@ -37,7 +37,7 @@ Task<SequenceInfo> SequenceEditor::Create(CreateSequence request, std::string by
   }
   co_await CheckSameSettings(name, record->As<Sequence>(), wanted.created_with);
   // These follow even if it existed, since an earlier attempt may have stopped short of them.
-  const RecordPtr tag = context_.checked_store.Stamp(NameTag());
+  const RecordPtr tag = context_.checked_store.NewRecord(NameTag());
   co_await WriteIfAbsent(context_.store, KeyOf<NameTag>(name), tag);
   co_await context_.change_feed.Announce(name);
   co_return DescribeSequence(name, record->As<Sequence>());
@@ -50,21 +50,18 @@ Task<RecordPtr> SequenceEditor::ReadExisting(const std::string& name, const Sequ
   if (tag) co_return co_await context_.checked_store.Require(key);
 
   const Result<RecordPtr> record = co_await Attempt(context_.checked_store.Read(key));
-  const std::optional<Progress> claim = context_.witness.FindClaim(key);
-  const bool lost_in_recovery = record.Is(ErrorCode::kMissing) && !context_.cache.Find(key) && claim &&
-                                claim->epoch < context_.KnownCluster()->epoch;
-  if (!lost_in_recovery) co_return co_await record;
-  if (wanted.leased_through >= claim->bound) co_return nullptr;
+  const std::optional<std::int64_t> leased = context_.witness.FindForgotten(key);
+  if (!record.Is(ErrorCode::kMissing) || !leased) co_return co_await record;
+  if (wanted.leased_through >= *leased) co_return nullptr;
   co_return Fail(ErrorCode::kRefused,
-                 "an earlier {} leased IDs up to {} at least; give a --start well above that", name,
-                 claim->bound);
+                 "an earlier {} leased IDs up to {} at least; give a --start well above that", name, *leased);
 }
 
 // Agents may still be using the worker IDs of a lost sequence of this name.
 WallTime SequenceEditor::LastClaimedCeiling(const std::string& name) const {
   WallTime last;
   for (const auto& [key, claim] : context_.witness.state().header.claims) {
-    if (Holds<Worker>(key) && SequenceOf(key) == name) last = std::max(last, FromUnixMillis(claim.bound));
+    if (IsKeyOf<Worker>(key) && SequenceOf(key) == name) last = std::max(last, FromUnixMillis(claim.bound));
   }
   return last;
 }

@@ -139,7 +139,7 @@ Task<> Fleet::Publish(std::vector<Problem> problems) {
       shared.allocator.changes = 0;
       shared.problems.clear();
     }
-    const RecordPtr record = context_.checked_store.Stamp(std::move(shared));
+    const RecordPtr record = context_.checked_store.NewRecord(std::move(shared));
     co_await Overwrite(context_.store, KeyOf<FleetNote>(fmt::format("{}.{}", context_.Id(), part)), record);
   }
   published_ = std::move(note);

@@ -20,6 +20,7 @@ constexpr double kLeastSignificance = 4;  // Standard errors.
 constexpr double kLeastGrowth = 2e-4;     // Doubling in ten years.
 // So that a sample taken while a lease was on its way to an agent counts for nothing.
 constexpr std::size_t kSmoothing = 3;
+constexpr std::size_t kMostSamples = 1'000;  // They stand in one record.
 
 double Mean(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
@@ -173,9 +174,14 @@ void Thin(std::vector<UsageSample>& samples) {
   for (const UsageSample& sample : samples) {
     const Duration grain = now - sample.at > kHourlyHistory ? 24h : 1h;
     const bool is_latest = &sample + kSmoothing >= &samples.back();
+    // Nothing between the two samples of a leap is counted, so they must stay close together.
+    const bool borders_leap =
+        !is_latest && !kept.empty() && kept.size() < kMostSamples &&
+        (MayHaveLeapt(kept.back(), sample) || MayHaveLeapt(sample, *std::next(&sample)));
     const bool opens_grain =
         kept.empty() || kept.back().at.time_since_epoch() / grain != sample.at.time_since_epoch() / grain;
-    if (is_latest || (opens_grain && now - sample.at <= kUsageHistory)) kept.push_back(sample);
+    if (is_latest || ((opens_grain || borders_leap) && now - sample.at <= kUsageHistory))
+      kept.push_back(sample);
   }
   samples = std::move(kept);
 }

@@ -76,8 +76,15 @@ std::vector<Problem> OwnProblems(const Context& context, const Fleet& fleet, con
         Diagnose("too_many_agents", address,
                  fmt::format("more agents report here than the {} that it can list", kMaxAgents)));
   }
-  for (const auto& [key, alarm] : context.detector.alarms())
-    problems.push_back(Diagnose("record_" + NameOf(alarm.code), key, alarm.message));
+  for (const auto& [key, alarm] : context.detector.alarms()) {
+    const std::optional<std::int64_t> leased = context.witness.FindForgotten(key);
+    problems.push_back(
+        leased ? Diagnose("sequence_lost", SequenceOf(key),
+                          fmt::format(
+                              "no copy of this sequence survived a recovery. It had leased up to {} at least",
+                              *leased))
+               : Diagnose("record_" + NameOf(alarm.code), key, alarm.message));
+  }
   context.cache.ForEachSequence(
       [&, now = context.Clocks().wall](const std::string& name, const Sequence& sequence) {
         AssessUniqueness(name, sequence, now, problems);

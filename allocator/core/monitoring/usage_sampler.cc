@@ -72,7 +72,7 @@ Task<> UsageSampler::SampleOne(std::string name, WallTime period_start) {
     if (samples.back().at == sequence.created_at) return RecordPtr();
     meter_.AddTo(usage, name);
     Thin(samples);
-    return context_.checked_store.Stamp(std::move(usage));
+    return context_.checked_store.NewRecord(std::move(usage));
   };
   const RecordPtr written = co_await Rewrite(context_.store, KeyOf<Usage>(name), add);
   if (written) meter_.ForgetSilent(name);

@@ -45,7 +45,7 @@ void Add(const Key& key, const Record& record, BackupPart& part) {
   part.lines += EncodeLine(key, record);
   part.version = std::max(part.version, VersionOf(record));
   if (!HasBound(key)) return;
-  if (Holds<Sequence>(key)) {
+  if (IsKeyOf<Sequence>(key)) {
     const std::string name = SequenceOf(key);
     part.todo.push_back({KeyOf<Usage>(name)});
     for (const WorkerListing& listing : record.As<Sequence>().workers)
@@ -141,9 +141,9 @@ Task<> Backups::CopySealed(const Key& key, const Freeze& seal, BackupPart& part)
     Record best = Merge(stored ? *stored : *witnessed, witnessed ? *witnessed : *stored);
     if (const std::optional<Progress> claim = context_.witness.FindClaim(key)) best.RaiseBound(claim->bound);
     Add(key, best, part);
-  } else if (Holds<Sequence>(key)) {
+  } else if (IsKeyOf<Sequence>(key)) {
     // By this, the recovery after a restore tells the operator that the sequence is lost.
-    Add(KeyOf<NameTag>(SequenceOf(key)), *context_.checked_store.Stamp(NameTag()), part);
+    Add(KeyOf<NameTag>(SequenceOf(key)), *context_.checked_store.NewRecord(NameTag()), part);
   }
 }
 

@@ -26,7 +26,7 @@ Result<void> CheckHolds(const Margins& margins, const std::function<const Sequen
   return {};
 }
 
-std::optional<WallTime> VouchedUntil(const Margins& margins, std::string_view name, WallTime now) {
+std::optional<WallTime> HoldEnd(const Margins& margins, std::string_view name, WallTime now) {
   const auto own = margins.holds.find(name);
   const std::optional<Duration> hold = own != margins.holds.end() ? own->second : margins.hold_workers;
   if (!hold) return std::nullopt;

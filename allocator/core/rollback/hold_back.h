@@ -12,8 +12,9 @@ namespace idlease {
 // Fails if `margins` names anything but Snowflake sequences among the records.
 Result<void> CheckHolds(const Margins& margins, const std::function<const Sequence*(const Key&)>& find);
 
-// When the leases that the operator vouches for have surely ended. Empty if they said nothing of `name`.
-std::optional<WallTime> VouchedUntil(const Margins& margins, std::string_view name, WallTime now);
+// When the old leases have surely ended, by the operator's --hold-workers. Empty if they said nothing of
+// `name`.
+std::optional<WallTime> HoldEnd(const Margins& margins, std::string_view name, WallTime now);
 
 // Asks for the operator's word on these sequences, whose longest known reserve is `reserve`.
 Failure AskForHold(std::vector<std::string> names, Duration reserve);

@@ -33,8 +33,8 @@ std::optional<Suspect> LeasedSoFar(const Sequence& sequence, WallTime now) {
 
 }  // namespace
 
-Result<void> OtherClusters::Admit(const Exchange& exchange, const ClusterIdentity& own,
-                                  const TokenInfo& token) {
+Result<void> OtherClusters::CheckAgent(const Exchange& exchange, const ClusterIdentity& own,
+                                       const TokenInfo& token) {
   if (IsOf(context_.KnownCluster()->As<Cluster>(), own, exchange)) return {};
   if (!AreNamesakesCurrent()) namesakes_.clear();
   own_key_ = context_.KnownCluster()->As<Cluster>().receipt_key;
@@ -44,7 +44,7 @@ Result<void> OtherClusters::Admit(const Exchange& exchange, const ClusterIdentit
        IsOlder(exchange, own) ? ReceiptsIn(exchange) : std::vector<const Receipt*>()) {
     const std::string name = SequenceOf(receipt->record);
     if (!CheckSequenceName(name) || !token.Covers(name) || namesakes_.size() >= kMaxSequences) continue;
-    const bool snowflake = Holds<Worker>(receipt->record);
+    const bool snowflake = IsKeyOf<Worker>(receipt->record);
     const std::int64_t bound =
         std::clamp<std::int64_t>(receipt->progress.bound, 0, snowflake ? UnixMillis(kEndOfTime) : kInt64Max);
     Namesake& namesake = namesakes_[name];

@@ -14,7 +14,7 @@ class OtherClusters {
   explicit OtherClusters(Context& context) : context_(context) {}
 
   // Fails if the agent serves another cluster than `own`.
-  Result<void> Admit(const Exchange& exchange, const ClusterIdentity& own, const TokenInfo& token);
+  Result<void> CheckAgent(const Exchange& exchange, const ClusterIdentity& own, const TokenInfo& token);
 
   // Fails if the sequence could repeat the IDs of an older cluster's sequence of the same name.
   Result<void> Check(const std::string& name, const Sequence& sequence) const;

@@ -17,7 +17,7 @@ void ReceiptAudit::Examine(const Exchange& exchange) {
   for (const Receipt* receipt : ReceiptsIn(exchange)) {
     CompareRevision(*receipt);
     // A late message may show a worker ID that has since been released, and rightly leased again.
-    if (Holds<Sequence>(receipt->record) ||
+    if (IsKeyOf<Sequence>(receipt->record) ||
         (frozen && context_.witness.FindClaim(receipt->record).has_value()))
       CompareLease(*receipt);
   }
@@ -66,10 +66,10 @@ Task<> ReceiptAudit::FreezeIfNeverStored(const Key& key, std::int64_t epoch) {
   co_await ProveFresh(context_.store);
   const std::optional<Stored> stored = co_await context_.store.Read(key);
   const Key trace_key =
-      Holds<Worker>(key) ? KeyOf<Sequence>(SequenceOf(key)) : KeyOf<NameTag>(SequenceOf(key));
+      IsKeyOf<Worker>(key) ? KeyOf<Sequence>(SequenceOf(key)) : KeyOf<NameTag>(SequenceOf(key));
   const RecordPtr trace = co_await ReadRecord(context_.store, trace_key);
   const bool was_stored =
-      trace && (!Holds<Worker>(key) || trace->As<Sequence>().FindListing(SlotOf(key)) != nullptr);
+      trace && (!IsKeyOf<Worker>(key) || trace->As<Sequence>().FindListing(SlotOf(key)) != nullptr);
   const StoreConnection still = co_await context_.store.CurrentConnection();
   if (stored || was_stored || still != connection) co_return;
   const Freeze freeze{epoch, context_.Clocks().wall,
@@ -93,7 +93,7 @@ void ReceiptAudit::CompareLease(const Receipt& receipt) {
 }
 
 bool ReceiptAudit::IsInWitness(const Key& key, const SignedLease& lease) const {
-  const RecordPtr copy = Holds<Sequence>(key) ? context_.cache.Find(key) : nullptr;
+  const RecordPtr copy = IsKeyOf<Sequence>(key) ? context_.cache.Find(key) : nullptr;
   if (!copy) return false;
   const std::vector<LedgerEntry>& entries = copy->ledger().recent;
   const auto entry = std::ranges::lower_bound(entries, lease.first, {}, &LedgerEntry::first);
@@ -122,12 +122,15 @@ Task<> ReceiptAudit::SearchLedger(const Receipt& receipt) {
   const SignedLease& lease = *receipt.lease;
   const LedgerEntry entry{
       .instance = lease.instance, .granted_at = lease.granted_at, .first = lease.first, .last = lease.last};
-  const std::optional<Finding> finding = co_await FindLeasedTwice(context_.store, key, stored, entry, ahead);
-  if (finding) co_await Accuse(key, *finding, ahead ? std::optional(stored->revision) : std::nullopt);
+  const std::optional<DoubleLease> finding =
+      co_await FindLeasedTwice(context_.store, key, stored, entry, ahead);
+  if (finding)
+    co_await FreezeWithSuspect(key, *finding, ahead ? std::optional(stored->revision) : std::nullopt);
 }
 
 // Names the suspect and freezes the store in one write, so that no recovery finds one without the other.
-Task<> ReceiptAudit::Accuse(const Key& key, const Finding& finding, std::optional<std::int64_t> at_revision) {
+Task<> ReceiptAudit::FreezeWithSuspect(const Key& key, const DoubleLease& finding,
+                                       std::optional<std::int64_t> at_revision) {
   Suspect suspect = finding.suspect;
   const Key sequence_key = KeyOf<Sequence>(SequenceOf(key));
   suspect.found_at = context_.Clocks().wall;

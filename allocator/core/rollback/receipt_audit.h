@@ -35,7 +35,8 @@ class ReceiptAudit {
   Task<> SearchLedgers();
   Task<> SearchLedger(const Receipt& receipt);
   // `at_revision` is given if the finding holds only while the record has not moved on.
-  Task<> Accuse(const Key& key, const Finding& finding, std::optional<std::int64_t> at_revision);
+  Task<> FreezeWithSuspect(const Key& key, const DoubleLease& finding,
+                           std::optional<std::int64_t> at_revision);
 
   Context& context_;
   std::deque<Receipt> queue_;

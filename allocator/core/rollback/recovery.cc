@@ -94,11 +94,11 @@ Task<> Recovery::SearchLedgers(const WitnessState& witness, StoreContents& conte
       co_return;
     const std::vector<LedgerEntry> entries = UnpagedEntries(*copy.second);
     if (entries.empty()) co_return;
-    const Result<std::optional<Finding>> finding =
+    const Result<std::optional<DoubleLease>> finding =
         co_await Attempt(FindLeasedTwice(context_.store, key, stored->second, entries.back(), true));
     if (finding.Is(ErrorCode::kDamaged))
       co_return;  // A damaged page must not stand in the way of a recovery.
-    const std::optional<Finding> found = co_await finding;
+    const std::optional<DoubleLease> found = co_await finding;
     if (found) contents.findings.emplace_back(key, *found);
   });
 }
@@ -111,7 +111,7 @@ Task<RecoveryPlan> Recovery::ShortenHolds(const Recover& request, WallTime now, 
   for (const auto& [key, record] : sequences) {
     if (record->As<Sequence>().terms.settings.snowflake() == nullptr) continue;
     const WallTime held = context_.cache.HeldUntil(SequenceOf(key));
-    const WallTime until = std::min(held, VouchedUntil(request.margins, SequenceOf(key), now).value_or(held));
+    const WallTime until = std::min(held, HoldEnd(request.margins, SequenceOf(key), now).value_or(held));
     latest = std::max(latest, until);
     if (until == held) continue;
     plan.holds.push_back({SequenceOf(key), until});
@@ -182,8 +182,8 @@ Task<> Recovery::Apply(const Repair& repair, const std::string& by, std::string 
     });
     // The last write excuses the missing witnesses, so this one must hold the margins that stand in for them.
     context_.detector.Note(key, mended);
-    if (!Holds<Sequence>(key)) co_return;
-    const RecordPtr tag = context_.checked_store.Stamp(NameTag());
+    if (!IsKeyOf<Sequence>(key)) co_return;
+    const RecordPtr tag = context_.checked_store.NewRecord(NameTag());
     co_await WriteIfAbsent(store, KeyOf<NameTag>(SequenceOf(key)), tag);
   });
   for (const std::string& name : repair.plan.lost) co_await store.Remove(KeyOf<NameTag>(name));

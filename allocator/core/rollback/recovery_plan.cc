@@ -66,7 +66,7 @@ class Planner {
   }
 
   WallTime HeldFor(const Key& key) {
-    const Sequence* sequence = Holds<Worker>(key) ? FindSequence(key) : nullptr;
+    const Sequence* sequence = IsKeyOf<Worker>(key) ? FindSequence(key) : nullptr;
     return sequence != nullptr ? HeldUntil(TheCluster(), *sequence) : kEndOfTime;
   }
 
@@ -98,8 +98,10 @@ class Planner {
   void WeighClaim(const Key& key, const Progress& claim) {
     repair_.epoch = std::max(repair_.epoch, claim.epoch + 1);
     const auto known = records_.find(key);
-    const bool written_off = Holds<Worker>(key) && claim.epoch < records_.at(kClusterKey).epoch &&
-                             claim.bound <= UnixMillis(HeldFor(key));
+    // An earlier recovery has waited that worker lease out, or has forgotten that sequence.
+    const bool written_off =
+        claim.epoch < records_.at(kClusterKey).epoch &&
+        (IsKeyOf<Worker>(key) ? claim.bound <= UnixMillis(HeldFor(key)) : !store_.sequences.contains(key));
     const bool unwitnessed =
         known == records_.end() ? !written_off : WentBack(known->second, claim, HeldFor(key));
     if (known != records_.end()) known->second.RaiseBound(claim.bound);
@@ -128,9 +130,7 @@ class Planner {
         if (!store_.damaged.contains(key)) plan_.evidence.push_back(fmt::format("{} is missing", key));
       } else if (WentBack(*stored->second, record.progress(), HeldFor(key))) {
         plan_.evidence.push_back(
-            fmt::format("{} is behind: the store has revision {}, and the witnesses and receipts show "
-                        "revision {} or later",
-                        key, stored->second->revision, record.revision));
+            fmt::format("{} is older in the store than a witness or an agent has seen it", key));
       }
     }
     for (const Key& key : store_.damaged) plan_.evidence.push_back(fmt::format("{} is damaged", key));
@@ -167,7 +167,7 @@ class Planner {
       if (sequence != nullptr && !finding.IsKnownTo(*sequence)) sequence->AddSuspect(finding.suspect);
     }
     for (const auto& [key, record] : records_) {
-      if (!Holds<Sequence>(key)) continue;
+      if (!IsKeyOf<Sequence>(key)) continue;
       for (const Suspect& suspect : record.As<Sequence>().suspects) {
         if (suspect.cause != SuspectCause::kRollback || suspect.epoch < epoch) continue;
         plan_.suspects.push_back(DescribeSuspect(SequenceOf(key), record.As<Sequence>(), suspect));
@@ -211,12 +211,12 @@ class Planner {
   // saw no lease, or is in doubt.
   void MatchWorkersToListings() {
     for (const auto& [key, record] : records_) {
-      Sequence* sequence = Holds<Worker>(key) ? FindSequence(key) : nullptr;
+      Sequence* sequence = IsKeyOf<Worker>(key) ? FindSequence(key) : nullptr;
       if (sequence != nullptr && sequence->terms.settings.snowflake() != nullptr)
         sequence->AddListing({SlotOf(key), record.As<Worker>().incarnation});
     }
     for (auto& [key, record] : records_) {
-      if (!Holds<Sequence>(key)) continue;
+      if (!IsKeyOf<Sequence>(key)) continue;
       for (const WorkerListing& listing : record.As<Sequence>().workers) {
         const Key worker_key = WorkerKey(SequenceOf(key), listing.slot);
         if (std::exchange(RemakeWorker(worker_key).As<Worker>().incarnation, listing.incarnation) !=
@@ -228,19 +228,19 @@ class Planner {
 
   Result<void> HoldBackWorkers(const Margins& margins) {
     TRY(CheckHolds(margins, [this](const Key& key) { return FindSequence(key); }));
-    std::vector<std::string> unvouched;
+    std::vector<std::string> without_hold;
     Duration reserve = 0ms;
     WallTime latest;
     for (auto& [key, record] : records_) {
       auto* sequence = std::get_if<Sequence>(&record.body);
       if (sequence == nullptr || sequence->terms.settings.snowflake() == nullptr) continue;
       const bool retired = sequence->terms.state == SequenceState::kRetired;
-      const std::optional<WallTime> vouched = VouchedUntil(margins, SequenceOf(key), now_);
-      if (!vouched && !retired && !plan_.doubts.empty()) {
-        unvouched.push_back(SequenceOf(key));
+      const std::optional<WallTime> hold_end = HoldEnd(margins, SequenceOf(key), now_);
+      if (!hold_end && !retired && !plan_.doubts.empty()) {
+        without_hold.push_back(SequenceOf(key));
         reserve = std::max(reserve, sequence->terms.settings.reserve);
       }
-      const WallTime until = vouched.value_or(HeldUntil(TheCluster(), *sequence));
+      const WallTime until = hold_end.value_or(HeldUntil(TheCluster(), *sequence));
       sequence->workers_from = until;
       latest = std::max(latest, until);
       if (until <= now_ || retired) continue;
@@ -248,7 +248,7 @@ class Planner {
       plan_.snowflake_resumes_at = std::max(plan_.snowflake_resumes_at.value_or(until), until);
     }
     TheCluster().workers_from = latest;
-    if (!unvouched.empty()) Obstruct(AskForHold(std::move(unvouched), reserve));
+    if (!without_hold.empty()) Obstruct(AskForHold(std::move(without_hold), reserve));
     return {};
   }
 
@@ -272,6 +272,7 @@ class Planner {
       if (counter == nullptr) continue;
       const bool had_ids = counter->FirstAbove(sequence->leased_through).has_value();
       if (floors.contains(key)) {
+        CheckFloorSkips(key, record, floors[key]);
         record.RaiseBound(floors[key] - 1);
       } else if (sequence->terms.state != SequenceState::kRetired) {
         if (margins.margin) record.RaiseBound(Skip(*counter, sequence->leased_through, *margins.margin));
@@ -294,6 +295,19 @@ class Planner {
                Join(FirstFew(std::move(unbounded)), ", ")));
     }
     return {};
+  }
+
+  // A floor takes the place of the margin, so one that skips nothing would repeat whatever is in doubt.
+  void CheckFloorSkips(const Key& key, const Record& record, std::int64_t floor) {
+    const std::int64_t leased_through = record.As<Sequence>().leased_through;
+    // A recovery that was cut short may have set this very floor.
+    const bool is_rerun = record.epoch > records_.at(kClusterKey).epoch && floor - 1 == leased_through;
+    if (plan_.doubts.empty() || floor - 1 > leased_through || is_rerun) return;
+    Obstruct(Fail(
+        ErrorCode::kRefused,
+        "--floor {0}={1} would skip nothing, since {0} is known to have leased up to {2} already. Give a "
+        "floor above all that it can have leased since",
+        SequenceOf(key), floor, leased_through));
   }
 
   // The counter after `ids` more. It may pass the maximum, since a raise of that may be what was lost.

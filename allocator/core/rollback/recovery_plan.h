@@ -20,8 +20,8 @@ Result<void> CheckNoRestoreIsOpen(const Cluster& cluster);
 struct StoreContents {
   RecordMap records;
   std::set<Key> damaged;
-  std::set<Key> sequences;                        // Every sequence that has a record or a name tag.
-  std::vector<std::pair<Key, Finding>> findings;  // What the store has leased again, by the witnesses.
+  std::set<Key> sequences;                            // Every sequence that has a record or a name tag.
+  std::vector<std::pair<Key, DoubleLease>> findings;  // What the store has leased again, by the witnesses.
 };
 
 struct Repair {

@@ -140,7 +140,7 @@ Task<RestoredPart> Restores::Load(RestorePart request) {
   const Result<RecordMap> records = DecodeLines(std::exchange(request.lines, std::string()));
   if (!records) co_yield Unreadable(records.error().message);
   if (records->contains(kClusterKey)) co_yield Unreadable("it is damaged: it has two cluster records");
-  const auto is_sequence = [](const auto& record) { return Holds<Sequence>(record.first); };
+  const auto is_sequence = [](const auto& record) { return IsKeyOf<Sequence>(record.first); };
   const RestoredPart loaded{static_cast<int>(std::ranges::count_if(*records, is_sequence))};
   if (!request.id) co_return loaded;
 
@@ -187,7 +187,8 @@ Task<> Restores::WriteCluster(const Restore& request, const Record& mine, const 
     if (ends) NoteEnd(record, theirs.As<Cluster>(), request.header, mode, author);
     record.freeze = {
         record.epoch, author.now,
-        ends ? kRestored : "a restore has begun and has not ended; if none is running, run it again"};
+        ends ? kRestored
+             : "a restore has begun and has not ended; if none is running, run `idlease restore` again"};
     return Share(std::move(record));
   });
   co_await context_.checked_store.Require(kClusterKey);

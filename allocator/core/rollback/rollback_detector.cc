@@ -84,7 +84,8 @@ Task<> RollbackDetector::ObeyFreeze(const Key& key, Freeze freeze) {
   const bool spread = key != kClusterKey && gate_.state() != state;
   const std::string reason =
       fmt::format("leasing stopped at {} because {}. {}", FormatTime(freeze.at), freeze.reason,
-                  freeze.final ? "Restore that backup elsewhere, and point the agents there"
+                  freeze.final ? "Restore that backup elsewhere, and point the agents there. If its file was "
+                                 "lost or never finished, `idlease backup FILE --final` writes it again"
                                : "Run `idlease recover`, with an --allocator for every allocator");
   gate_.Close(state, reason);
   if (spread) co_await MarkFrozen(store_, kClusterKey, freeze);

@@ -9,20 +9,20 @@ namespace idlease {
 namespace {
 
 // A release shortens a worker ID's lease, so only a later holder's overlap shows a loss.
-Task<std::optional<Finding>> FindWorkerLeasedTwice(Store& store, Key key, RecordPtr stored,
-                                                   LedgerEntry lease) {
+Task<std::optional<DoubleLease>> FindWorkerLeasedTwice(Store& store, Key key, RecordPtr stored,
+                                                       LedgerEntry lease) {
   const LedgerHit hit = co_await FindLastEntry(store, key, stored, lease.last);
   const std::optional<LedgerEntry>& other = hit.entry;
   if (!other || other->instance == lease.instance || other->granted_at <= lease.granted_at ||
       other->last < std::max(other->first, lease.first))
     co_return std::nullopt;
   const std::int64_t first = std::min(other->first, UnixMillis(lease.granted_at));
-  co_return Finding{{.slot = SlotOf(key), .first = std::max(first, lease.first), .last = lease.last},
-                    lease.last};
+  co_return DoubleLease{{.slot = SlotOf(key), .first = std::max(first, lease.first), .last = lease.last},
+                        lease.last};
 }
 
-Task<std::optional<Finding>> FindBlocksLeasedTwice(Store& store, Key key, RecordPtr stored, LedgerEntry lease,
-                                                   bool ahead) {
+Task<std::optional<DoubleLease>> FindBlocksLeasedTwice(Store& store, Key key, RecordPtr stored,
+                                                       LedgerEntry lease, bool ahead) {
   const Sequence& sequence = stored->As<Sequence>();
   if (sequence.terms.settings.counter() == nullptr) co_return std::nullopt;
   const LedgerHit hit = co_await FindLastEntry(store, key, stored, lease.last);
@@ -38,7 +38,7 @@ Task<std::optional<Finding>> FindBlocksLeasedTwice(Store& store, Key key, Record
   const LedgerHit older = co_await FindLastEntry(store, key, stored, is_older);
   if (!overlaps && (!other || (older.entry && older.entry->last == other->last))) co_return std::nullopt;
   const std::int64_t first = older.entry ? older.entry->last + 1 : sequence.terms.settings.counter()->start;
-  co_return Finding{{.first = first, .last = sequence.leased_through}, std::min(other->last, lease.last)};
+  co_return DoubleLease{{.first = first, .last = sequence.leased_through}, std::min(other->last, lease.last)};
 }
 
 std::string Cause(const Suspect& suspect) {
@@ -56,16 +56,16 @@ std::string Cause(const Suspect& suspect) {
 
 }  // namespace
 
-bool Finding::IsKnownTo(const Sequence& sequence) const {
+bool DoubleLease::IsKnownTo(const Sequence& sequence) const {
   return std::ranges::any_of(sequence.suspects, [&](const Suspect& known) {
     return known.cause == SuspectCause::kRollback && known.slot == suspect.slot && known.first <= highest &&
            highest <= known.last;
   });
 }
 
-Task<std::optional<Finding>> FindLeasedTwice(Store& store, Key key, RecordPtr stored, LedgerEntry lease,
-                                             bool ahead) {
-  if (Holds<Worker>(key)) return FindWorkerLeasedTwice(store, key, stored, lease);
+Task<std::optional<DoubleLease>> FindLeasedTwice(Store& store, Key key, RecordPtr stored, LedgerEntry lease,
+                                                 bool ahead) {
+  if (IsKeyOf<Worker>(key)) return FindWorkerLeasedTwice(store, key, stored, lease);
   return FindBlocksLeasedTwice(store, key, stored, lease, ahead);
 }
 

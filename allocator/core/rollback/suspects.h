@@ -5,7 +5,7 @@
 
 namespace idlease {
 
-struct Finding {
+struct DoubleLease {
   Suspect suspect;           // All that may have been leased again. The caller fills in when it was found.
   std::int64_t highest = 0;  // The last value that the one lease shows to be in doubt.
 
@@ -15,8 +15,8 @@ struct Finding {
 // Looks for a lease that was once granted from `key` in the ledger of the record that the store has now.
 // Empty unless the store has lost that lease and has leased more since. `ahead` says that the lease is known
 // to come from a later revision than `stored`.
-Task<std::optional<Finding>> FindLeasedTwice(Store& store, Key key, RecordPtr stored, LedgerEntry lease,
-                                             bool ahead);
+Task<std::optional<DoubleLease>> FindLeasedTwice(Store& store, Key key, RecordPtr stored, LedgerEntry lease,
+                                                 bool ahead);
 
 // The suspect that holds a counter value, or a millisecond of a slot, that `instance` had leased. Null if
 // none.

@@ -39,6 +39,13 @@ std::optional<Progress> Witness::FindClaim(const Key& key) const {
   return found == state_.header.claims.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::optional<std::int64_t> Witness::FindForgotten(const Key& key) const {
+  const std::optional<Progress> claim = FindClaim(key);
+  if (!IsKeyOf<Sequence>(key) || Find(key) || !claim || claim->epoch >= Find(kClusterKey)->epoch)
+    return std::nullopt;
+  return claim->bound;
+}
+
 bool Witness::Expects(const Key& key) const {
   const RecordPtr copy = Find(key);
   const std::optional<Progress> claim = FindClaim(key);
@@ -95,7 +102,7 @@ Result<void> Witness::Sync() {
 }
 
 WallTime Witness::HeldFor(const Key& key) const {
-  const RecordPtr cluster = Holds<Worker>(key) ? Find(kClusterKey) : nullptr;
+  const RecordPtr cluster = IsKeyOf<Worker>(key) ? Find(kClusterKey) : nullptr;
   if (!cluster) return {};
   const RecordPtr sequence = Find(KeyOf<Sequence>(SequenceOf(key)));
   const bool is_current = sequence && sequence->epoch >= cluster->epoch;
@@ -105,7 +112,7 @@ WallTime Witness::HeldFor(const Key& key) const {
 
 bool Witness::IsWrittenOff(const Key& key, const Progress& progress) const {
   const RecordPtr cluster = Find(kClusterKey);
-  return Holds<Worker>(key) && cluster && progress.epoch < cluster->epoch &&
+  return IsKeyOf<Worker>(key) && cluster && progress.epoch < cluster->epoch &&
          (progress.bound <= UnixMillis(HeldFor(key)) || !Find(KeyOf<Sequence>(SequenceOf(key))));
 }
 

@@ -9,8 +9,8 @@
 
 namespace idlease {
 
-// Whether `found` lacks a write that `evidence` shows to have happened. A recovery has made up for
-// the worker leases that end by `held_until`.
+// Whether `found` lacks a write that `evidence` shows to have happened. Leases of a worker ID that end by
+// `held_until` do not count, because a recovery lets nobody else have that worker ID before then.
 bool WentBack(const Record& found, const Progress& evidence, WallTime held_until);
 
 class WitnessDisk {
@@ -30,6 +30,10 @@ class Witness {
 
   const WitnessState& state() const { return state_; }
   std::optional<Progress> FindClaim(const Key& key) const;
+
+  // If a recovery has forgotten this sequence for want of any copy: how far a receipt shows it to have
+  // leased.
+  std::optional<std::int64_t> FindForgotten(const Key& key) const;
 
   // Whether the record is known to have existed.
   bool Expects(const Key& key) const;
@@ -51,9 +55,9 @@ class Witness {
  private:
   // Null if there is no copy.
   RecordPtr Find(std::string_view key) const;
-  // How far recoveries have made up for the leases of a worker ID's record.
+  // The `held_until` of WentBack, for a worker ID's record.
   WallTime HeldFor(const Key& key) const;
-  // Whether a recovery has made up for a worker lease whose record it did not find.
+  // Whether a worker ID's lost record no longer matters, because a recovery has waited out its lease.
   bool IsWrittenOff(const Key& key, const Progress& progress) const;
 
   WitnessDisk& disk_;

@@ -21,12 +21,12 @@ Task<RecordPtr> CheckedStore::Update(Key key, Change change) {
 
 Task<RecordPtr> CheckedStore::Create(Key key, Record::Body body) {
   co_await gate_.Check();
-  const RecordPtr record = Stamp(std::move(body));
+  const RecordPtr record = NewRecord(std::move(body));
   co_await store_.Write(key, record, std::nullopt);
   co_return co_await Require(key);
 }
 
-RecordPtr CheckedStore::Stamp(Record::Body body) const {
+RecordPtr CheckedStore::NewRecord(Record::Body body) const {
   return Share(
       {.cluster = cache_.Find(kClusterKey)->cluster, .epoch = detector_.epoch(), .body = std::move(body)});
 }

@@ -64,7 +64,7 @@ class CheckedStore {
   // Creates the record unless one exists, and returns whichever then stands.
   Task<RecordPtr> Create(Key key, Record::Body body);
   // A first revision, stamped with the cluster and its epoch.
-  RecordPtr Stamp(Record::Body body) const;
+  RecordPtr NewRecord(Record::Body body) const;
 
   // Waits for the reads and writes that are under way, so that the witness has all that was granted.
   Task<> Settle();

@@ -106,11 +106,11 @@ struct Namesake {
 };
 
 // A recent lease, kept in case its reply was lost and its agent asks again.
-struct Offer {
+struct RetryableLease {
   std::string request;  // See Requester.
   std::int64_t first = 0;
   std::int64_t last = 0;
-  std::int64_t kept_until = 0;  // A length of the ledger.
+  std::int64_t kept_until = 0;  // It is dropped once the ledger has had this many entries.
 };
 
 struct Sequence {
@@ -126,7 +126,7 @@ struct Sequence {
   std::vector<Event> events;
   // A recovery could not rule out a worker lease that ends as late as this. See HeldUntil.
   std::optional<WallTime> workers_from;
-  std::vector<Offer> offers;  // Without them, a retry only takes another lease.
+  std::vector<RetryableLease> offers;  // Without them, a retry only takes another lease.
 
   // These need format 2.
   std::vector<Suspect> suspects;
@@ -148,7 +148,7 @@ struct Worker {
   static constexpr std::string_view kDirectory = "workers";
 
   int incarnation = 0;                       // Random.
-  WallTime ceiling;                          // No tick that starts at or after it has been stamped.
+  WallTime ceiling;                          // No ID of this worker ID has a tick that starts at or after it.
   std::optional<std::string> fencing_token;  // Of the present lease. Empty once that is released.
   std::optional<LedgerEntry> holder;         // The latest lease, which renewals and a release still change.
   Ledger ledger;
@@ -255,11 +255,11 @@ Key WorkerKey(std::string_view sequence, int slot);
 Key PageKey(const Key& owner, std::int64_t page);
 
 template <typename Body>
-bool Holds(std::string_view key) {
+bool IsKeyOf(std::string_view key) {
   return key.substr(0, key.find('/')) == Body::kDirectory;
 }
 // Whether it is a sequence's or a worker ID's. Those have a bound that must never fall, and a ledger.
-inline bool HasBound(std::string_view key) { return Holds<Sequence>(key) || Holds<Worker>(key); }
+inline bool HasBound(std::string_view key) { return IsKeyOf<Sequence>(key) || IsKeyOf<Worker>(key); }
 // The sequence that the key of a sequence or a worker ID belongs to.
 std::string SequenceOf(std::string_view key);
 // The slot that the key of a worker ID ends in.

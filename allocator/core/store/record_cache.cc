@@ -16,7 +16,7 @@ std::vector<std::string> RecordCache::SequenceNames() const {
 void RecordCache::ForEachSequence(
     const std::function<void(const std::string&, const Sequence&)>& visit) const {
   for (auto it = records_.lower_bound(KeyOf<Sequence>(""));
-       it != records_.end() && Holds<Sequence>(it->first); ++it)
+       it != records_.end() && IsKeyOf<Sequence>(it->first); ++it)
     visit(SequenceOf(it->first), it->second->As<Sequence>());
 }
 
@@ -27,7 +27,7 @@ WallTime RecordCache::HeldUntil(std::string_view sequence) const {
 
 void RecordCache::Put(const Key& key, const RecordPtr& record) {
   const bool is_new = records_.insert_or_assign(key, record).second;
-  if (is_new && Holds<Sequence>(key)) ++sequences_;
+  if (is_new && IsKeyOf<Sequence>(key)) ++sequences_;
 }
 
 }  // namespace idlease

@@ -52,7 +52,7 @@ bool IsSound(const NameTag&) { return true; }
 bool IsSound(const FleetNote&) { return true; }
 
 bool IsSound(const Key& key, const Record& record) {
-  const auto fits = [&]<typename Body>(const Body& body) { return Holds<Body>(key) && IsSound(body); };
+  const auto fits = [&]<typename Body>(const Body& body) { return IsKeyOf<Body>(key) && IsSound(body); };
   return IsKey(key) && AreCounts({record.epoch, record.revision}) && std::visit(fits, record.body);
 }
 

@@ -20,7 +20,7 @@ Task<std::set<Key>> ListSequenceKeys(Store& store) {
 std::set<Key> ListedWorkerKeys(const RecordMap& records) {
   std::set<Key> keys;
   for (const auto& [key, record] : records) {
-    if (!Holds<Sequence>(key)) continue;
+    if (!IsKeyOf<Sequence>(key)) continue;
     for (const WorkerListing& listing : record->As<Sequence>().workers)
       keys.insert(WorkerKey(SequenceOf(key), listing.slot));
   }

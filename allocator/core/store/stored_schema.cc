@@ -90,9 +90,9 @@ constexpr auto kFields<WorkerListing> =
     std::tuple(Field{"slot", &WorkerListing::slot}, Field{"birth", &WorkerListing::incarnation});
 
 template <>
-constexpr auto kFields<Offer> =
-    std::tuple(Field{"request", &Offer::request}, Field{"first", &Offer::first}, Field{"last", &Offer::last},
-               Field{"kept_until", &Offer::kept_until});
+constexpr auto kFields<RetryableLease> =
+    std::tuple(Field{"request", &RetryableLease::request}, Field{"first", &RetryableLease::first},
+               Field{"last", &RetryableLease::last}, Field{"kept_until", &RetryableLease::kept_until});
 
 template <>
 constexpr auto kFields<Suspect> = std::tuple(

@@ -21,6 +21,9 @@ constexpr const char* kUnknownAgent =
     "lost one, it may be issuing that one's IDs again: see \"A lost cluster\" in docs/runbooks.md. Otherwise "
     "correct that agent's --token-file or --allocator";
 
+constexpr const char* kViewerAsAgent =
+    "an agent is calling with a viewer token, which cannot lease. Correct that agent's --token-file";
+
 bool IsRecent(std::optional<BootTime> time) { return time && ReadBootClock() - *time < kStaleAfter; }
 
 // What a token that is limited to some sequences may do with a request: one of these, or a pointer to the
@@ -119,7 +122,7 @@ Api::Api(Allocator& allocator) : allocator_(allocator) {
 Task<Status> Api::Assess() {
   Status status = co_await allocator_.Assess();
   if (IsRecent(unknown_agent_at_)) {
-    status.problems.push_back(Diagnose("unknown_agent", "its token", kUnknownAgent));
+    status.problems.push_back(Diagnose("unknown_agent", "its token", unknown_agent_cause_));
     Conclude(status);
   }
   co_return status;
@@ -149,8 +152,10 @@ Result<HttpRoute> Api::Route(const HttpHead& head) {
   if (head.bearer_token.empty())
     return Fail(ErrorCode::kUnauthorized, "send a token, as `Authorization: Bearer TOKEN`");
   const Result<Token> known = allocator_.Authenticate(head.bearer_token);
-  if (known.Is(ErrorCode::kUnauthorized) && target.path == Exchange::kPath) {
-    if (!IsRecent(std::exchange(unknown_agent_at_, ReadBootClock()))) Log(kUnknownAgent);
+  if (target.path == Exchange::kPath &&
+      (known ? known->role == Role::kViewer : known.Is(ErrorCode::kUnauthorized))) {
+    unknown_agent_cause_ = known ? kViewerAsAgent : kUnknownAgent;
+    if (!IsRecent(std::exchange(unknown_agent_at_, ReadBootClock()))) Log(std::string(unknown_agent_cause_));
   }
   const Token token = TRY(known);
   if (target.path == "/metrics") {

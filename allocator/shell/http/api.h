@@ -32,7 +32,9 @@ class Api {
   Task<Status> Assess();
 
   Allocator& allocator_;
-  std::optional<BootTime> unknown_agent_at_;  // When an exchange last came with a token that is not known.
+  std::optional<BootTime>
+      unknown_agent_at_;  // When an exchange last came with a token that is not an agent's.
+  std::string_view unknown_agent_cause_;
   std::map<std::string_view, Endpoint> endpoints_;
 };
 

@@ -29,7 +29,7 @@ class ZooKeeperStore final : public Store {
     if (unchanged_.contains(path)) co_await session->Sync();
     if (const auto known = unchanged_.find(path); known != unchanged_.end()) co_return known->second;
 
-    const bool watch = Holds<Sequence>(key) || Holds<Worker>(key);
+    const bool watch = IsKeyOf<Sequence>(key) || IsKeyOf<Worker>(key);
     const Reply reply = co_await session->Get(path, watch);
     if (reply.verdict == Verdict::kNoNode) co_return std::nullopt;
     const Stored stored{DecodeRecord(key, reply.data), reply.version};

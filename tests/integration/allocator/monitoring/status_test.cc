@@ -182,5 +182,11 @@ TEST(HungAllocators, AChangeThatOneHoldsIsNotReportedAsFailedOrMade) {
   EXPECT_TRUE(Exits(deployment.Try({"sequence", "pause", "orders"}), 3, "may still carry it out"));
 }
 
+TEST(Status, NamesAnAgentThatWasGivenTheViewersToken) {
+  Deployment deployment;
+  WriteFile(deployment.Secret("agent.token"), Contents(deployment.Secret("viewer.token")));
+  EXPECT_EQ(AwaitStatus(deployment, "with a viewer token").status, 1);
+}
+
 }  // namespace
 }  // namespace idlease::test

@@ -244,6 +244,18 @@ TEST(Backup, NoDamageStrandsASealedCluster) {
   EXPECT_EQ(FirstUnleased(target), next);
 }
 
+TEST(Backup, AFinalOneIsNotReplacedByARoutineOneNorReadWithOtherLineEndings) {
+  const Deployment source({.agents = 0});
+  const Path file = source.home / "backup";
+  source.Do({"backup", file, "--final", "--yes"});
+  const std::string final = Contents(file);
+  EXPECT_TRUE(Exits(source.Try({"backup", file}), 1, "is a final backup"));
+  EXPECT_EQ(Contents(file), final);
+  EXPECT_TRUE(Has(source.Try({"status"}).out, "--final` writes it again"));
+  WriteFile(file, MustExecute({"sed", "s/$/\\r/", file}));
+  EXPECT_TRUE(Exits(source.Try({"restore", file, "--yes"}), 1, "CRLF"));
+}
+
 TEST(Backup, TheCommandOfTheFirstReleaseIsToldToUpgrade) {
   const Deployment deployment({.agents = 0});
   const Words options{"-d", "{}", "-H",

@@ -110,7 +110,7 @@ TEST(Rollback, ADeletedCounterOrWorkerRecordIsNotLeasedFromUntilRecovery) {
     StoreAccess access(deployment);
     access.Do(access.store->Remove(key));
     ExpectStopped(deployment, SequenceOf(key));
-    if (Holds<Sequence>(key)) {
+    if (IsKeyOf<Sequence>(key)) {
       EXPECT_TRUE(Exits(deployment.Try({"sequence", "create", "orders"}), 1, "missing"));
     }
     Recover(deployment);

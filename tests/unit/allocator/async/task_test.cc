@@ -107,7 +107,7 @@ TEST_F(Parts, AnUpdateRunsOnlyWhileItIsAwaited) {
 TEST_F(Parts, ARecordThatIsBehindAReceiptIsLeftUntidied) {
   const Key key = WorkerKey("events", 7);
   context_->witness.NoteClaim(key, {.revision = 5});
-  context_->witness.Note(key, context_->checked_store.Stamp(Worker()));
+  context_->witness.Note(key, context_->checked_store.NewRecord(Worker()));
   ASSERT_EQ(context_->cache.Find(key), nullptr);
   const std::int64_t calls = world_->store.calls();
   LedgerPager(*context_).Tidy(key);

@@ -141,7 +141,7 @@ TEST_F(Blocks, TheLedgerIsPagedAndPrunedByAgeAndSize) {
 
   world.RunFor(11min);
   EXPECT_EQ(List(world, {}).leases.size(), kept.size() % 4);
-  for (const auto& [key, node] : world.store.TakeSnapshot()) EXPECT_FALSE(Holds<Page>(key)) << key;
+  for (const auto& [key, node] : world.store.TakeSnapshot()) EXPECT_FALSE(IsKeyOf<Page>(key)) << key;
 }
 
 TEST_F(Blocks, WhoisNamesEachHolderOfAWorkerIdAndKnowsASkippedId) {

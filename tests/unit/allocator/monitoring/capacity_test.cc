@@ -203,6 +203,28 @@ TEST_F(Capacities, NothingIsWastedUntilAnAgentRestartsAndThenAllThatItHeldIs) {
   for (const std::size_t allocator : {0U, 1U}) EXPECT_EQ(Of(world, "orders", allocator).wasted, held);
 }
 
+TEST_F(Capacities, WasteIsRememberedAndStillCountedAfterAFloorAndARecovery) {
+  World& world = Begin({}, {{"block_size", "1000"}});
+  std::int64_t lost = 0;
+  const auto lose_a_block = [&] {
+    Restart(world.agents[0]);
+    Next("orders");
+    world.RunFor(1min);
+    Restart(world.agents[0]);
+    world.RunFor(3min);
+    EXPECT_EQ(Of(world, "orders").wasted, lost += 999);
+  };
+  lose_a_block();
+  Must(world.Change({.name = "orders", .floor = 1'000'001}));
+  world.RunFor(1min);
+  lose_a_block();
+  world.store.Put(kClusterKey, nullptr);
+  world.RunFor(5s);
+  Must(world.Recover());
+  world.RunFor(1min);
+  lose_a_block();
+}
+
 TEST_F(Capacities, SteadyUseTowardTheEndOfAnInt32IsForecastAndEndsExactlyThere) {
   World& world = Begin({}, {{"max", "int32"}, {"start", "2147000000"}});
   Serve(world, 1'000, 6h);

@@ -81,6 +81,30 @@ TEST_F(Copies, AReceiptForASequenceThatTheSnapshotLacksFreezesTheWholeStore) {
   EXPECT_EQ(Assess().store.state, StoreState::kFrozen);
   EXPECT_EQ(Must(world.Recover({.margin = 1, .hold_workers = 0s})).lost, std::vector<std::string>{"later"});
   EXPECT_TRUE(Fails(world.Create("later"), ErrorCode::kRefused, "--start well above"));
+
+  // What is left to do is to create it again. It stands in the way of no later recovery.
+  world.RunFor(kStaleAfter + kWitnessWait);
+  EXPECT_TRUE(Assess().healthy) << Problems();
+  EXPECT_TRUE(Has(Problems(), "idlease sequence create later --start"));
+  EXPECT_FALSE(Must(world.Recover()).needed);
+  Must(world.Create("later", {{"start", "5000000"}}));
+  EXPECT_FALSE(Has(Problems(), "sequence_lost"));
+}
+
+TEST_F(Copies, AFloorThatSkipsNothingCannotStandInForTheMargin) {
+  World& world = Begin({.allocators = 2}, {{"start", "6000000"}, {"block_size", "10"}});
+  Next("orders");
+  world.RunFor(kStaleAfter);
+  const std::int64_t next = world.store.Peek(KeyOf<Sequence>("orders"))->progress().bound + 1;
+  world.allocators[1].Kill();
+  world.store.Restore({});
+  world.RunFor(5s);
+  const auto recover = [&](std::int64_t floor) {
+    return world.Recover({.margin = 1'000, .floors = {{"orders", floor}}, .hold_workers = 0s});
+  };
+  for (const std::int64_t floor : {std::int64_t{5'000'000}, next})
+    EXPECT_TRUE(Fails(recover(floor), ErrorCode::kRefused, "would skip nothing"));
+  EXPECT_TRUE(Must(recover(7'000'000)).applied);
 }
 
 TEST_F(Copies, ASilentAllocatorDelaysAnAgentsFirstLeaseOnlyBriefly) {
