@@ -61,7 +61,10 @@ void Add(const Key& key, const Record& record, BackupPart& part) {
 
 Task<FirstBackupPart> Backups::Begin(BeginBackup request, std::string by) {
   RecordPtr cluster = co_await ReadCluster();
-  if (request.seal && !cluster->IsSealed()) cluster = co_await Seal(by);
+  if (request.seal && !cluster->IsSealed()) {
+    cluster = co_await Seal(by);
+    std::ignore = co_await Attempt(ReadCluster());  // Reading the seal closes this allocator's gate.
+  }
   FirstBackupPart part;
   part.source = SourceOf(*cluster);
   part.taken_at = request.seal ? cluster->freeze->at : context_.Clocks().wall;
