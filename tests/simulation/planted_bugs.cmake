@@ -42,7 +42,7 @@ plant(workers_out_of_order agent/core/supply/snowflake_generator.cc
   "tick > tick_ ? 0 : counter_ < per_tick ? slot_ : slot_ + 1" "tick > tick_ || counter_ < per_tick ? 0 : slot_ + 1")
 # P3
 plant(clock_follows_the_host_alone agent/core/supply/id_clock.cc
-  "if (ahead < -kClockTolerance ||" "if (!anchor_) if (ahead < -kClockTolerance ||")
+  "ahead = now.wall - allocator;" "ahead = anchor_ ? 0ms : now.wall - allocator;")
 # P4
 plant(floor_not_dropped agent/core/supply/block_supply.cc "pool_.DropBelow(terms().floor);" "")
 plant(counter_wraps agent/core/supply/snowflake_generator.cc
@@ -80,5 +80,4 @@ plant(clone_not_named allocator/core/rollback/clones.cc "record.As<Sequence>().A
 # Status
 plant(refusals_unreported agent/core/agent.cc "refusals_.Note(order.sequence, filled.error(), now.boot);" "{}")
 plant(silence_unnoticed allocator/core/monitoring/fleet_health.cc "if (agent->state != Presence::kStale) continue;" "continue;")
-plant(old_ids_haunt_status allocator/core/monitoring/fleet_health.cc
-  "heard.erase(std::ranges::unique(heard, {}, &AllocatorInfo::address).begin(), heard.end());" "")
+plant(live_agents_called_silent allocator/core/monitoring/fleet_health.cc "if (agent->state != Presence::kStale) continue;" "")
