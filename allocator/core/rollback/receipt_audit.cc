@@ -80,9 +80,11 @@ Task<> ReceiptAudit::FreezeIfNeverStored(const Key& key, std::int64_t epoch) {
 
 void ReceiptAudit::CompareLease(const Receipt& receipt) {
   if (!receipt.lease || IsInWitness(receipt.record, *receipt.lease)) return;
+  if (queue_.size() >= kMaxSequences) return;  // The next report shows it again.
+  // While the store is away it is queued all the same, since a recovery may come before the next report does.
   const Result<StoreConnection> connection = context_.store.CurrentConnection();
-  if (!connection || queue_.size() >= kMaxSequences) return;  // The next report shows it again.
-  if (std::exchange(connection_, *connection) != *connection || examined_.size() >= kMaxAuditedLeases)
+  if ((connection && std::exchange(connection_, *connection) != *connection) ||
+      examined_.size() >= kMaxAuditedLeases)
     examined_.clear();
   if (examined_.contains(HashOf(*receipt.lease))) return;
   const Cluster& cluster = context_.KnownCluster()->As<Cluster>();
