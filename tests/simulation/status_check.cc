@@ -128,7 +128,7 @@ bool StatusCheck::IsTrue(const Problem& problem) {
     return !AllServe() || (problem.subject == kSnowflake && AreWorkerIdsScarce());
 
   const RecordPtr record = world_.store.Peek(KeyOf<Sequence>(problem.subject));
-  if (!record) return code == "exhausted";  // It ran out before the store lost it.
+  if (!record) return code == "exhausted" || code == "paused";  // It was so before the store lost it.
   const Sequence& sequence = record->As<Sequence>();
   const CounterSettings* counter = sequence.terms.settings.counter();
   if (code == "exhausted") return counter != nullptr && counter->CountAbove(sequence.leased_through) == 0;
