@@ -108,12 +108,12 @@ BootTime Agent::ExchangeAt(BootTime now) {
   touched_.clear();
   if (stage_ == Stage::kLeft) return kNever;
   if (open_.current()) return open_.current()->sent_at + kExchangeTimeout;
-  if (stage_ == Stage::kLeaving) return now;
+  const bool is_opening = now < opens_at_ + kOpeningGrace;
+  const BootTime opening_at = std::max(opens_at_, tried_at_ + kMinBackoff);
+  if (stage_ == Stage::kLeaving) return is_opening ? opening_at : now;
   const BootTime asks_at = lookups_.HasLookups() ? now : agenda_.empty() ? kNever : agenda_.begin()->first;
   // Callers may be waiting for an allocator that is about to open.
-  const BootTime retry_at = now < opens_at_ + kOpeningGrace
-                                ? std::min(link_.retry_at(), std::max(opens_at_, tried_at_ + kMinBackoff))
-                                : link_.retry_at();
+  const BootTime retry_at = is_opening ? std::min(link_.retry_at(), opening_at) : link_.retry_at();
   return std::max(retry_at, std::min(report_at_, std::max(asks_at, cluster_.LeaseAt())));
 }
 
@@ -285,8 +285,9 @@ void Agent::TakeFailure(const Failure& failure, const SentExchange& sent, BootTi
   tried_at_ = now;
   allocator_ = (allocator_ + 1) % config_.allocators.size();
   report_at_ = now;  // So that the end of the outage is noticed, even with nothing to ask.
-  // Every allocator has had its turn, and the worker IDs will expire anyway.
-  if (stage_ == Stage::kLeaving && link_.retry_at() > now) stage_ = Stage::kLeft;
+  // Every allocator has had its turn, none is about to open, and the worker IDs will expire anyway.
+  if (stage_ == Stage::kLeaving && link_.retry_at() > now && now >= opens_at_ + kOpeningGrace)
+    stage_ = Stage::kLeft;
 }
 
 void Agent::TakeReadings(const ExchangeReply& reply, const SentExchange& sent, Now now) {

@@ -55,7 +55,8 @@ class Service {
     if (predecessor) predecessor->Stop();
     successor_.reset();
     driver.Leave();
-    loop_.RunUntil([&] { return agent.HasLeft(); }, kExitTimeout);
+    // An allocator that has just started takes no release while it listens for agents.
+    loop_.RunUntil([&] { return agent.HasLeft(); }, kAgentWait + kExitTimeout);
     return outcome;
   }
 

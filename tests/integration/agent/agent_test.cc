@@ -190,6 +190,14 @@ TEST_F(AgentSocket, SigtermReleasesTheWorkerIdAndRemovesTheSocket) {
   EXPECT_EQ(deployment.allocators[0].process.Stop(), 0);
 }
 
+TEST_F(AgentSocket, AStopReleasesTheWorkerIdToAnAllocatorThatHasJustRestarted) {
+  deployment.Next("events");
+  deployment.allocators[0].process.Restart();
+  ASSERT_TRUE(Eventually([&] { return deployment.Try({"sequence", "list"}).status == 0; }));
+  EXPECT_EQ(agent.Stop(), 0);
+  EXPECT_EQ(At(deployment.Do({"worker", "list", "events", "--json"}), "/free"), "1024");
+}
+
 TEST_F(AgentSocket, StartsWithNoAllocatorAndAWaitingCallerHoldsUpNoOther) {
   deployment.allocators[0].process.Signal(SIGSTOP);
   agent.command = agent.command + Words{"--preload", "orders,events"};
