@@ -5,7 +5,7 @@ namespace idlease::sim {
 void WasteCheck::NoteWrite(const Key& key, const Record& before, const Record& after) {
   if (!IsKeyOf<Sequence>(key)) return;
   const CounterSettings* counter = after.As<Sequence>().terms.settings.counter();
-  if (counter == nullptr) return;
+  if (counter == nullptr || after.freeze) return;  // A restore writes old leases again, frozen.
   if (after.epoch != before.epoch) return ExcuseOneLeaseEach();
   for (const LedgerEntry& entry : after.ledger().recent) {
     if (entry.first <= before.As<Sequence>().leased_through) continue;

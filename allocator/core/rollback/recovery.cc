@@ -41,7 +41,8 @@ Task<WitnessState> Recovery::ExportWitness() {
 
 Task<RecoveryPlan> Recovery::Run(Recover request, std::vector<WitnessState> witnesses, std::string by) {
   // Ceilings may be set from this time, and can never be lowered, so it must not rest on one clock.
-  const WallTime own_time = context_.Clocks().wall;
+  const Now began = context_.Clocks();
+  const WallTime own_time = began.wall;
   if (std::chrono::abs(own_time - request.time) > kOperatorClockTolerance) {
     co_yield Fail(ErrorCode::kClockSkew, "the allocator's clock is {} yours; check their time sync",
                   FormatOffset(own_time - request.time));
@@ -49,7 +50,9 @@ Task<RecoveryPlan> Recovery::Run(Recover request, std::vector<WitnessState> witn
   // The receipts of running agents are evidence too.
   if (const auto left = context_.listening_until - context_.Clocks().boot; left > 0s)
     co_await Timer(context_.scheduler, left).Wait();
-  const WallTime now = context_.Clocks().wall + std::max(request.time - own_time, 0ms);
+  // The wall clock may have leapt since it was checked.
+  const WallTime now =
+      std::max(own_time, request.time) + std::chrono::ceil<Duration>(context_.Clocks().boot - began.boot);
   const Margins& margins = request.margins;
   witnesses.insert(witnesses.begin(), co_await ExportWitness());
   const StoreContents contents = co_await ReadStore(witnesses);
