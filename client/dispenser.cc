@@ -11,8 +11,8 @@ constexpr std::uint64_t kTakenPerShared = 16;
 // With shares this long, the cost of taking a turn at the source is already lost in the noise.
 constexpr std::uint64_t kLongestShare = 65'536;
 
-std::uint64_t ShareOf(const Lane& lane) {
-  return std::min(lane.taken.Load() / kTakenPerShared, kLongestShare);
+std::uint64_t ShareAfter(std::uint64_t taken) {
+  return std::clamp<std::uint64_t>(taken / kTakenPerShared, 1, kLongestShare);
 }
 
 bool IsEmpty(const Lane& lane) { return lane.next.Load() == lane.end.Load(); }
@@ -36,14 +36,9 @@ std::size_t CountOff(Lane& lane, std::int64_t* ids, std::size_t most) {
 }  // namespace
 
 void Dispenser::Fill(std::int64_t* ids, std::size_t count) try {
-  Lane* const own = table_.Own();
-  Lane stand_in{};  // It ends with the call, so it gets no more than is wanted.
-  Lane& lane = own != nullptr ? *own : stand_in;
   for (std::size_t filled = 0; filled < count;) {
-    const std::uint64_t wanted = count - filled;
-    if (!IsEmpty(lane) && (lanes().IsRecalled(lane) || HasExpired(Deadline(lane.expiry.Load())))) Drop(lane);
-    if (IsEmpty(lane)) Refill(lane, wanted, own != nullptr ? std::max(wanted, ShareOf(lane)) : wanted);
-    filled += CountOff(lane, ids + filled, count - filled);
+    Wait wait = NewWait();
+    filled += TryFillSome(ids + filled, count - filled, wait);
   }
 } catch (...) {
   std::fill_n(ids, count, -1);
@@ -51,16 +46,38 @@ void Dispenser::Fill(std::int64_t* ids, std::size_t count) try {
 }
 
 Dispenser::Text Dispenser::NextText() {
+  Wait wait = NewWait();
+  return TryNextText(wait);
+}
+
+std::size_t Dispenser::TryFillSome(std::int64_t* ids, std::size_t most, Wait& wait) {
+  Lane* const own = table_.Own();
+  Lane stand_in{};  // It ends with the call, so it gets no more than is wanted.
+  Lane& lane = own != nullptr ? *own : stand_in;
+  if (!IsEmpty(lane) && (lanes().IsRecalled(lane) || HasExpired(Deadline(lane.expiry.Load())))) Drop(lane);
+  if (IsEmpty(lane)) Refill(lane, most, std::max<std::uint64_t>(most, ShareAfter(lane.taken.Load())), wait);
+  return CountOff(lane, ids, most);
+}
+
+Dispenser::Text Dispenser::TryNextText(Wait& wait) {
   if (Lane* const own = table_.Own()) Drop(*own);  // Its numbers are below the text that comes now.
-  Source::Turn turn = source_.AwaitTurn();
-  const std::string_view id = source_.TakeText(turn);
-  return {std::move(turn), id};
+  Text text{source_.Provide(Source::Form::kTexts, 1, wait)};
+  if (text) text.id = source_.TakeText(text.turn);
+  return text;
+}
+
+std::optional<Dispenser::Share> Dispenser::TryTakeShare(std::uint64_t taken, Wait& wait) {
+  const Source::Turn turn = source_.Provide(Source::Form::kNumbers, 1, wait);
+  if (!turn) return std::nullopt;
+  return Share{source_.TakeNumbers(turn, source_.IsTimed(turn) ? 1 : ShareAfter(taken)),
+               lanes().mappings.Load()};
 }
 
 // The turn lasts until the pass is stored, or a reconnection could fail to withdraw it.
-void Dispenser::Refill(Lane& lane, std::uint64_t wanted, std::uint64_t most) {
-  const Source::Turn turn = source_.AwaitTurn();
-  const Source::Run run = source_.TakeNumbers(turn, wanted, most);
+void Dispenser::Refill(Lane& lane, std::uint64_t wanted, std::uint64_t most, Wait& wait) {
+  const Source::Turn turn = source_.Provide(Source::Form::kNumbers, wanted, wait);
+  if (!turn) return;
+  const Source::Run run = source_.TakeNumbers(turn, most);
   const std::uint64_t end = run.first + run.count * run.step;
   lane.next.Store(run.first);
   lane.end.Store(end);

@@ -57,6 +57,7 @@ void LaneTable::FollowRecall(const std::string& path) {
   for (std::size_t index = 0; index < Lanes::kCount; ++index) {
     if (lanes_->owners[index].Load() != 0) lanes_->lanes[index].pass.Store(kNoPass);
   }
+  lanes_->mappings.Store(lanes_->mappings.Load() + 1);
   MapOver(lanes_->recall, path);
 }
 

@@ -88,7 +88,7 @@ void Link::Open(const std::string& socket_dir) {
 
 void Link::Close() {
   if (std::exchange(is_open_, false)) close(socket_);
-  begin_ = end_ = 0;
+  begin_ = searched_ = end_ = 0;
 }
 
 void Link::Send(std::initializer_list<std::string_view> words) {
@@ -101,19 +101,24 @@ void Link::Send(std::initializer_list<std::string_view> words) {
     shutdown(socket_, SHUT_WR);
 }
 
-std::string_view Link::Receive(Deadline deadline) {
-  for (std::size_t searched = 0;; ReadMore(deadline)) {
+bool Link::Await(Deadline deadline) {
+  do {
     const std::string_view unread(buffer_.data() + begin_, end_ - begin_);
-    const std::size_t length = unread.find('\n', std::exchange(searched, unread.size()));
-    if (length == std::string_view::npos) continue;
-    begin_ += length + 1;
-    const std::string_view line = unread.substr(0, std::max<std::size_t>(length, 1) - 1);
-    if (line.starts_with('-')) throw ReadRefusal(line.substr(1));
-    return line;
-  }
+    searched_ = std::min(unread.find('\n', searched_), unread.size());
+    if (searched_ < unread.size()) return true;
+  } while (ReadMore(deadline));
+  return false;
 }
 
-void Link::ReadMore(Deadline deadline) {
+std::string_view Link::Receive(Deadline deadline) {
+  if (!Await(deadline)) Break("the agent did not answer in time");
+  const std::string_view line(buffer_.data() + begin_, std::max<std::size_t>(searched_, 1) - 1);
+  begin_ += std::exchange(searched_, 0) + 1;
+  if (line.starts_with('-')) throw ReadRefusal(line.substr(1));
+  return line;
+}
+
+bool Link::ReadMore(Deadline deadline) {
   if (begin_ > 0) std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
   end_ -= std::exchange(begin_, 0);
   if (end_ == buffer_.size()) Break("the agent's reply is too long");
@@ -121,11 +126,11 @@ void Link::ReadMore(Deadline deadline) {
     const ssize_t got = recv(socket_, buffer_.data() + end_, buffer_.size() - end_, 0);
     if (got > 0) {
       end_ += static_cast<std::size_t>(got);
-      return;
+      return true;
     }
     if (got == 0 || errno != EAGAIN) Break("the agent closed the connection");
     const std::chrono::nanoseconds left = deadline - ReadClock();
-    if (left.count() <= 0) Break("the agent did not answer in time");
+    if (left.count() <= 0) return false;
     pollfd readable{.fd = socket_, .events = POLLIN, .revents = 0};
     const timespec timeout{left / std::chrono::seconds(1), (left % std::chrono::seconds(1)).count()};
     ppoll(&readable, 1, &timeout, nullptr);  // However it ends, the next read tells what there is to know.

@@ -17,7 +17,7 @@ using Deadline = std::chrono::nanoseconds;
 // "cannot <action> <path>: <what errno says>", as IDLEASE_NOPERM if that is the cause.
 Error SystemError(std::string_view action, const std::string& path);
 
-// The reply to ID.RUN or ID.TEXT.
+// The reply to ID.RUN, ID.SAFERUN or ID.TEXT.
 struct Batch {
   static Batch Parse(std::string_view line);
   // Takes a number, and the space after it, off `words`.
@@ -45,16 +45,19 @@ class Link {
 
   // A failure shows in the next Receive.
   void Send(std::initializer_list<std::string_view> words);
+  // Whether a whole line has come by the deadline.
+  bool Await(Deadline deadline);
   // The line, without its ending, lasts until the next call. Any failure but a refusal closes the link.
   std::string_view Receive(Deadline deadline);
 
  private:
-  void ReadMore(Deadline deadline);
+  bool ReadMore(Deadline deadline);
   [[noreturn]] void Break(const std::string& cause);
 
   bool is_open_ = false;
   int socket_ = 0;
   std::size_t begin_ = 0;
+  std::size_t searched_ = 0;  // No line ends in so many bytes from `begin_`.
   std::size_t end_ = 0;
   std::array<char, (kMostTexts + 1) * IDLEASE_TEXT_SIZE> buffer_;
 };

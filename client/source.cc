@@ -42,6 +42,16 @@ class Uncancellable {
   int before_ = PTHREAD_CANCEL_ENABLE;
 };
 
+// False if the slice ended first.
+bool AwaitTurn(Source::Turn& turn, Wait& wait) {
+  // On the wall clock, since ThreadSanitizer does not see a lock that is taken on any other.
+  while (!turn.try_lock_until(std::chrono::system_clock::now() + (wait.SliceEnd() - ReadClock()))) {
+    if (wait.IsOver()) throw Error(IDLEASE_UNREACHABLE, "the agent did not answer another thread in time");
+    if (wait.SliceEnd() <= ReadClock()) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 // A command that was sent. Its IDs are good while the recall word is as it was before.
@@ -49,6 +59,7 @@ struct Source::Request {
   Form form = Form::kNone;
   std::uint64_t recall = 0;
   std::chrono::nanoseconds sent_at{};
+  bool link_was_open = false;
 };
 
 // All that a forked child must not share with its parent. It finds zeros in their place, which are a source
@@ -64,37 +75,35 @@ struct Source::State {
   std::string_view texts;
   std::chrono::nanoseconds stocked_at{};
   std::uint64_t run_size = 0;
-  Request ahead;
+  Request unanswered;  // It was sent ahead of need, or by a call whose slice ended.
   Link link;
 };
 
-Source::Source(std::string_view sequence, const CursorOptions& options, LaneTable& table)
+Source::Source(std::string_view sequence, const CursorOptions& options, Width width, LaneTable& table)
     : sequence_(sequence),
       socket_dir_(SocketDirOf(options)),
       timeout_(std::min<std::chrono::milliseconds>(options.timeout, kLongestTimeout)),
+      width_(width),
       table_(table) {
   if (timeout_ <= 0ms) throw Error(IDLEASE_INVALID, "the timeout must be above zero");
+  if (socket_dir_.contains('\0')) throw Error(IDLEASE_INVALID, "the socket directory has a NUL in it");
   if (sequence.size() > kMostNameBytes) throw Error(IDLEASE_INVALID, "the sequence's name is far too long");
 }
 
 Source::~Source() = default;
 
-Source::Turn Source::AwaitTurn() {
-  Turn turn{std::unique_lock(state_->mutex, std::try_to_lock), timeout_};
-  if (turn.lock) return turn;
-  const Deadline deadline = ReadClock() + timeout_;
-  while (!turn.lock) {
-    // On the wall clock, since ThreadSanitizer does not see a lock that is taken on any other.
-    const bool has_turn = turn.lock.try_lock_until(std::chrono::system_clock::now() + turn.patience);
-    turn.patience = deadline - ReadClock();
-    if (!has_turn && turn.patience <= 0ns)
-      throw Error(IDLEASE_UNREACHABLE, "the agent did not answer another thread in time");
-  }
+Source::Turn Source::Provide(Form form, std::uint64_t wanted, Wait& wait) {
+  State& state = *state_;
+  Turn turn(state.mutex, std::try_to_lock);
+  if (!turn && !AwaitTurn(turn, wait)) return turn;
+  const bool used_up = form == Form::kNumbers ? state.numbers_left == 0 : state.texts.empty();
+  const bool good =
+      state.origin.form == form && table_.ReadRecall() == state.origin.recall && !HasExpired(state.expiry);
+  if ((used_up || !good) && !Restock(form, wanted, used_up, wait)) turn.unlock();
   return turn;
 }
 
-Source::Run Source::TakeNumbers(const Turn& turn, std::uint64_t wanted, std::uint64_t most) {
-  Provide(turn, Form::kNumbers, wanted);
+Source::Run Source::TakeNumbers(const Turn&, std::uint64_t most) {
   State& state = *state_;
   const Run run{.first = state.next_number,
                 .count = std::min(most, state.numbers_left),
@@ -106,69 +115,71 @@ Source::Run Source::TakeNumbers(const Turn& turn, std::uint64_t wanted, std::uin
   return run;
 }
 
-std::string_view Source::TakeText(const Turn& turn) {
-  Provide(turn, Form::kTexts, 1);
+std::string_view Source::TakeText(const Turn&) {
   std::string_view& texts = state_->texts;
-  const std::string_view id = texts.substr(0, texts.find(' '));
+  const std::string_view id(texts.begin(), std::ranges::find(texts, ' '));
   texts.remove_prefix(std::min(id.size() + 1, texts.size()));
   return id;
 }
 
-void Source::Provide(const Turn& turn, Form form, std::uint64_t wanted) {
-  const State& state = *state_;
-  const bool used_up = form == Form::kNumbers ? state.numbers_left == 0 : state.texts.empty();
-  const bool good =
-      state.origin.form == form && table_.ReadRecall() == state.origin.recall && !HasExpired(state.expiry);
-  if (used_up || !good) Restock(turn, form, wanted, used_up);
-}
+bool Source::IsTimed(const Turn&) const { return state_->expiry != kNoExpiry; }
 
 // Whatever is left is dropped, so that IDs still rise when the form changes.
-void Source::Restock(const Turn& turn, Form form, std::uint64_t wanted, bool used_up) {
+bool Source::Restock(Form form, std::uint64_t wanted, bool used_up, Wait& wait) {
   const Uncancellable uncancellable;
   State& state = *state_;
-  const auto now = ReadClock();
   const std::uint64_t most = form == Form::kNumbers ? kMostNumbers : Link::kMostTexts;
-
-  if (state.origin.form != form) state.run_size = 0;
-  const bool brisk = used_up && now - state.stocked_at < kBriskRun;
-  state.run_size = std::clamp<std::uint64_t>(
-      brisk ? state.run_size + state.run_size / 4 + 1 : state.run_size / 2, 1, most);
-  state.origin = {};
-
-  if (!TakeAhead(form, now + turn.patience))
-    Fetch(form, std::clamp(wanted, state.run_size, most), now + turn.patience);
-  state.stocked_at = ReadClock();
-  if (state.expiry == kNoExpiry && state.run_size >= kLeastAhead) state.ahead = Ask(form, state.run_size);
-}
-
-bool Source::TakeAhead(Form form, Deadline deadline) try {
-  const Request request = std::exchange(state_->ahead, {});
-  if (request.form == Form::kNone) return false;
-  const std::string_view reply = state_->link.Receive(deadline);
-  if (request.form != form || table_.ReadRecall() != request.recall) return false;
-  Accept(request, reply);
-  return true;
-} catch (const Error&) {
-  return false;  // It may be old news. Asking again shows how things stand now.
-}
-
-void Source::Fetch(Form form, std::uint64_t count, Deadline deadline) {
-  Link& link = state_->link;
-  for (;;) {
-    const bool reused = link.IsOpen();
-    try {
-      if (!reused) Connect();
-      const Request request = Ask(form, count);
-      return Accept(request, link.Receive(deadline));
-    } catch (const Error& error) {
-      // An agent that is stopping refuses its old connections, and its successor may be listening already.
-      const bool stopping = reused && error.status() == IDLEASE_UNAVAILABLE;
-      if (error.status() == IDLEASE_UNAVAILABLE || error.status() == IDLEASE_INVALID) link.Close();
-      if ((error.status() != IDLEASE_UNREACHABLE && !stopping) || ReadClock() + kReconnectPause >= deadline)
-        throw;
-    }
-    if (!reused) std::this_thread::sleep_for(kReconnectPause);
+  if (const Form last = std::exchange(state.origin, {}).form; last == form) {
+    const bool brisk = used_up && ReadClock() - state.stocked_at < kBriskRun;
+    state.run_size = brisk ? state.run_size + state.run_size / 4 + 1 : state.run_size / 2;
+  } else if (last != Form::kNone || ReadClock() - state.stocked_at >= kBriskRun) {
+    state.run_size = 1;
   }
+  state.run_size = std::clamp<std::uint64_t>(state.run_size, 1, most);
+
+  if (!Fetch(form, std::clamp(wanted, state.run_size, most), wait)) return false;
+  state.stocked_at = ReadClock();
+  if (state.expiry == kNoExpiry && state.run_size >= kLeastAhead)
+    state.unanswered = Ask(form, state.run_size);
+  return true;
+}
+
+bool Source::Fetch(Form form, std::uint64_t count, Wait& wait) {
+  State& state = *state_;
+  for (;;) {
+    Request request = std::exchange(state.unanswered, {});
+    // The reply to a request from before this call may be old news. Asking again shows how things stand now.
+    const Deadline began = wait.Began();
+    const bool is_current = request.form == Form::kNone || (request.form == form && request.sent_at >= began);
+    try {
+      if (request.form == Form::kNone) request = Ask(form, count);
+      if (!state.link.Await(wait.SliceEnd()) && !wait.IsOver()) {
+        state.unanswered = request;
+        return false;
+      }
+      const std::string_view reply = state.link.Receive(wait.End());
+      if (!is_current && (request.form != form || table_.ReadRecall() != request.recall)) continue;
+      Accept(request, reply);
+      if (is_current || !HasExpired(state.expiry)) return true;
+      state.origin = {};
+    } catch (const Error& error) {
+      if (is_current && !PrepareRetry(error, request.link_was_open, wait)) return false;
+    }
+  }
+}
+
+// Throws the error again unless it may pass. False if the slice ends before it is time for another try.
+bool Source::PrepareRetry(const Error& error, bool link_was_open, Wait& wait) {
+  // An agent that is stopping refuses its old connections, and its successor may be listening already.
+  const bool stopping = link_was_open && error.status() == IDLEASE_UNAVAILABLE;
+  if (error.status() == IDLEASE_UNAVAILABLE || error.status() == IDLEASE_INVALID) state_->link.Close();
+  const Deadline retry_at = ReadClock() + kReconnectPause;
+  if ((error.status() != IDLEASE_UNREACHABLE && !stopping) || retry_at >= wait.End()) throw error;
+  if (link_was_open) return true;
+  wait.setback = error;
+  if (retry_at > wait.SliceEnd()) return false;
+  std::this_thread::sleep_for(kReconnectPause);
+  return true;
 }
 
 void Source::Connect() try {
@@ -180,8 +191,11 @@ void Source::Connect() try {
 }
 
 Source::Request Source::Ask(Form form, std::uint64_t count) {
-  const Request request{form, table_.ReadRecall(), ReadClock()};
-  state_->link.Send({form == Form::kNumbers ? "ID.RUN" : "ID.TEXT", sequence_, std::to_string(count)});
+  const bool link_was_open = state_->link.IsOpen();
+  if (!link_was_open) Connect();
+  const Request request{form, table_.ReadRecall(), ReadClock(), link_was_open};
+  const char* const for_numbers = width_ == Width::kJsSafe ? "ID.SAFERUN" : "ID.RUN";
+  state_->link.Send({form == Form::kNumbers ? for_numbers : "ID.TEXT", sequence_, std::to_string(count)});
   return request;
 }
 

@@ -114,6 +114,10 @@ class Agent {
 
   using Entry = SupplyEntry;
 
+  // For an allocator to open, and for the agent to get its lease, once the allocator has listened long
+  // enough.
+  static constexpr Duration kOpeningGrace = 1s;
+
   Result<bool> Attempt(Order& order, Now now);
   Result<bool> FillUnknown(Order& order, Now now);
   Result<void> CheckConnected() const;
@@ -124,6 +128,7 @@ class Agent {
   Result<bool> Wait(Order& order, const Backoff& backoff, BootTime now) const;
   Failure Explain(std::string_view name, const Backoff& backoff) const;
 
+  bool IsAllocatorOpening(BootTime now) const { return now < opens_at_ + kOpeningGrace; }
   BootTime ExchangeAt(BootTime now);
   Exchange NewExchange(Now now);
   // Whether the reply shows that this agent has a clone. It has then started afresh.

@@ -18,7 +18,7 @@ class Budget {
     ~Share() { Release(); }
 
     // Makes the share `bytes` in all.
-    Result<void> Hold(Budget& budget, std::size_t bytes) {
+    Result<void> Cover(Budget& budget, std::size_t bytes) {
       if (bytes <= kMaxFrameBytes) return {};
       if (budget.held_ - bytes_ + bytes > kMaxTotalHeldBytes) {
         return Fail(ErrorCode::kThrottled,

@@ -28,6 +28,7 @@ enum class Form {
   kRange,    // From 1 to `count` consecutive numbers.
   kRun,      // From 1 to `count` numbers, evenly spaced.
   kSome,     // From 1 to `count` IDs.
+  kSafeRun,  // A kRun, of numbers that must be safe as integers in any client.
 };
 
 // One caller's request for IDs. A connection reuses its order, so that serving allocates nothing.
@@ -55,6 +56,7 @@ struct Order {
   }
 
   bool IsExact() const { return form == Form::kList || form == Form::kInteger; }
+  bool IsForLibrary() const { return form == Form::kRun || form == Form::kSafeRun || form == Form::kSome; }
   bool WantsNumbers() const { return form != Form::kList && form != Form::kSome; }
 
   void Add(const Run& run) {
@@ -66,7 +68,7 @@ struct Order {
   Result<void> ExpectText(std::size_t text_width, Budget& budget) {
     width = text_width;
     const std::size_t bytes = static_cast<std::size_t>(count) * width;
-    TRY(share.Hold(budget, bytes));
+    TRY(share.Cover(budget, bytes));
     text.reserve(bytes);
     return {};
   }

@@ -39,7 +39,9 @@ Task<ExchangeReply> Allocator::Serve(Exchange exchange, TokenInfo token) {
   if (!exchange.probe) fleet_.Hear(exchange, token);
   if (!exchange.probe) meter_.NoteReport(exchange, token);
 
+  const Result<StoreConnection> connection = context_.store.CurrentConnection();
   ExchangeReply reply = co_await leasing_.Serve(exchange, token);
+  audit_.NoteBlocks(reply, connection);
   meter_.NoteLeases(exchange, reply);
   if (exchange.clone && !reply.stopped) {
     const Result<void> noted = co_await Attempt(clones_.Note(*exchange.clone, token));

@@ -1,5 +1,6 @@
 #include "common/api/json.h"
 
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
@@ -12,7 +13,8 @@ Result<Value> Parse(std::string_view text) {
   boost::json::parse_options options;
   options.max_depth = kMaxJsonDepth;
   boost::json::error_code error;
-  Value value = boost::json::parse(text, error, {}, options);
+  Value value = boost::json::parse(
+      text, error, boost::json::make_shared_resource<boost::json::monotonic_resource>(), options);
   if (error) return Fail(ErrorCode::kInvalid, "not valid JSON: {}", error.message());
   return value;
 }

@@ -12,11 +12,15 @@ namespace {
 
 enum class Gravity { kStopsAllocator, kProblem, kWarning };
 
+// What becomes of a next step at the end of the account of what happened.
+enum class OwnStep { kLeadsRemedy, kStaysInAccount, kIsOutOfDate };
+
 struct ProblemKind {
   std::string_view code;
   Gravity gravity;
   std::string_view effect;
   std::string_view remedy;  // {0} stands for the subject.
+  OwnStep own_step = OwnStep::kLeadsRemedy;
 };
 
 constexpr std::string_view kLeasesNothing =
@@ -41,7 +45,8 @@ constexpr auto kKinds = std::to_array<ProblemKind>({
      "run `idlease restore FILE` against the new cluster"},
     {"store_connecting", Gravity::kStopsAllocator, kLeasesNothing,
      "put that right, and leasing resumes by itself. `systemctl status zookeeper` shows how each server is. "
-     "Do not restart the agents, which would lose what they hold"},
+     "Do not restart the agents, which would lose what they hold",
+     OwnStep::kStaysInAccount},  // It has a cause, and perhaps a step, for each server.
     {"witness_failing", Gravity::kStopsAllocator, kLeasesNothing,
      "run `df -h` on that allocator's host, and free the disk of its --state-dir. Leasing resumes by itself"},
     {"store_checking", Gravity::kStopsAllocator, kLeasesNothing, kWait},
@@ -95,7 +100,7 @@ constexpr auto kKinds = std::to_array<ProblemKind>({
     {"paused", Gravity::kWarning, "they are refused until it is resumed",
      "run `idlease sequence resume {0}` when it should serve again"},
     {"refused_lately", Gravity::kWarning, "they are served again",
-     "if it happens again, run `journalctl -u idlease-agent` on the agent's host"},
+     "if it happens again, run `journalctl -u idlease-agent` on the agent's host", OwnStep::kIsOutOfDate},
     {"slow_allocator", Gravity::kWarning,
      "they are served, but one who has to wait for a lease may be refused",
      "run `idlease status`, and check the load on the allocators, on ZooKeeper's disks and on the network"},
@@ -135,12 +140,11 @@ Problem Diagnose(std::string code, std::string subject, std::string_view account
   static constexpr ProblemKind kUnknown{"", Gravity::kProblem, "they may be refused",
                                         "look the code up in docs/runbooks.md"};
   const ProblemKind& kind = FindKind(code) != kKinds.end() ? *FindKind(code) : kUnknown;
-  // That one has a cause, and perhaps a next step, for each server.
-  auto [happened, remedy] =
-      code == "store_connecting" ? std::pair(std::string(account), std::string()) : SplitNextStep(account);
+  auto [happened, remedy] = kind.own_step == OwnStep::kStaysInAccount
+                                ? std::pair(std::string(account), std::string())
+                                : SplitNextStep(account);
   // Whoever reads a problem has run `idlease status` already.
-  if (remedy == "see `idlease status`") remedy.clear();
-  if (code == "refused_lately") remedy.clear();  // That was the step for a cause which has passed.
+  if (kind.own_step == OwnStep::kIsOutOfDate || remedy == "see `idlease status`") remedy.clear();
   if (!remedy.contains('`')) {
     const std::string usual = fmt::format(fmt::runtime(kind.remedy), subject);
     remedy = remedy.empty() ? usual : remedy + ". " + WithFirst(usual, std::toupper);

@@ -83,7 +83,7 @@ void AgentNode::Stop() {
   Deliver(life(), [this] {
     timeline().Trace("{} is told to stop", name());
     Apply([](Memory& memory) { memory.agent->Leave(); });
-    After(kExitTimeout, [this] { Kill(); });
+    After(kAgentWait + kExitTimeout, [this] { Kill(); });
     ServeWaiting();
   });
 }

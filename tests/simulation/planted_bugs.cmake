@@ -78,6 +78,6 @@ plant(clone_releases_its_workers agent/core/supply/snowflake_supply.cc
   "void SnowflakeSupply::Abandon() {" "void SnowflakeSupply::Abandon() { DropAll(); return;")
 plant(clone_not_named allocator/core/rollback/clones.cc "record.As<Sequence>().AddSuspect(suspect);" "")
 # Status
-plant(refusals_unreported agent/core/agent.cc "refusals_.Note(order.sequence, filled.error(), now.boot);" "{}")
+plant(refusals_unreported agent/core/agent_orders.cc "refusals_.Note(order.sequence, filled.error(), now.boot);" "{}")
 plant(silence_unnoticed allocator/core/monitoring/fleet_health.cc "if (agent->state != Presence::kStale) continue;" "continue;")
 plant(live_agents_called_silent allocator/core/monitoring/fleet_health.cc "if (agent->state != Presence::kStale) continue;" "")

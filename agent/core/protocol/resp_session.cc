@@ -70,6 +70,8 @@ const RespSession::Handler* RespSession::FindHandler(std::string_view name) {
       {"incrby", 3, 3, "INCRBY name count", [](S& s, Call& c) { s.Issue(c, Form::kInteger, kMaxRun); }},
       {"id.range", 3, 3, "ID.RANGE name count", [](S& s, Call& c) { s.Issue(c, Form::kRange, kMaxRun); }},
       {"id.run", 3, 3, "ID.RUN name count", [](S& s, Call& c) { s.Issue(c, Form::kRun, kMaxRun); }},
+      {"id.saferun", 3, 3, "ID.SAFERUN name count",
+       [](S& s, Call& c) { s.Issue(c, Form::kSafeRun, kMaxRun); }},
       {"id.text", 3, 3, "ID.TEXT name count", [](S& s, Call& c) { s.Issue(c, Form::kSome, kMaxBatch); }},
       {"id.ready", 1, 1, "ID.READY", [](S& s, Call& c) { s.IdReady(c); }},
       {"multi", 1, 1, "MULTI", [](S& s, Call& c) { s.Multi(c); }, kNotQueued},
@@ -169,7 +171,8 @@ const Framing* RespSession::Answer(const Order& order, Buffer& buffer) {
       for (const std::int64_t id : {order.runs[0].first, order.runs[0].Last()})
         out.Bulk(fmt::format_int(id).c_str());
       break;
-    case Form::kRun: {
+    case Form::kRun:
+    case Form::kSafeRun: {
       fmt::memory_buffer line;
       fmt::format_to(fmt::appender(line), "{} {} {} {}", freshness, order.taken, order.runs[0].first,
                      order.runs[0].step);

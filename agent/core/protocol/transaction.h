@@ -17,7 +17,7 @@ class Transaction {
                   "a transaction has at most {} MiB of commands; use a plain pipeline, or LPOP with a count",
                   kMaxTransactionBytes / kMiB);
     }
-    TRY(share_.Hold(budget, bytes));
+    TRY(share_.Cover(budget, bytes));
     frames_ += frame;
     ++size_;
     return {};

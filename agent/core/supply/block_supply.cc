@@ -30,9 +30,8 @@ Result<Filling> BlockSupply::Shortfall(Order& order, std::int64_t at_hand) {
   if (std::exchange(order.counted_in_round, round_) != round_) {
     // ID.RANGE may ask for any number, and expect far fewer. The library asks only for what it will use.
     const std::int64_t missing = order.form == Form::kList ? needed - at_hand
-                                 : order.form == Form::kSome || order.form == Form::kRun
-                                     ? std::min(order.count, kMaxBatch)
-                                     : needed;
+                                 : order.IsForLibrary()    ? std::min(order.count, kMaxBatch)
+                                                           : needed;
     // Only for so many: callers that were refused and have left count too.
     demand_ = std::max(missing, std::min(demand_ + std::min(missing, kMaxBatch), kMaxBatch));
   }

@@ -5,6 +5,7 @@
 namespace idlease {
 
 Result<Filling> RangeSupply::Take(Order& order, std::int64_t wanted, BootTime now) {
+  if (order.form == Form::kSafeRun) TRY(CheckIntegerFits());
   const std::int64_t held = pool().held();
   if (order.form == Form::kInteger) {
     if (counter().max > kJsSafeMax || wanted > 1) TRY(CheckConsecutive(wanted));

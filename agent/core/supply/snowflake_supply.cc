@@ -11,6 +11,7 @@ SnowflakeSupply::SnowflakeSupply(std::string name, Terms terms, SupplyContext& c
 
 Result<Filling> SnowflakeSupply::Take(Order& order, std::int64_t wanted, BootTime now) {
   if (!datacenter_fits_) return datacenter_fits_.error();
+  if (order.form == Form::kSafeRun) TRY(CheckIntegerFits());
   if (order.form == Form::kInteger || order.count > 1) TRY(CheckCount(order));
   const IdClock& clock = context().clock;
   if (!clock.IsSet()) return Filling::kEmpty;

@@ -4,17 +4,17 @@ namespace idlease {
 namespace {
 
 // No lease is longer.
-constexpr Duration kLongestHold = kReservesPerLongestLease * kMaxReserve;
+constexpr Duration kLongestHoldBack = kReservesPerLongestLease * kMaxReserve;
 
 Result<void> CheckLength(Duration hold) {
-  if (hold <= kLongestHold) return {};
+  if (hold <= kLongestHoldBack) return {};
   return Fail(ErrorCode::kInvalid, "--hold-workers {} is longer than any lease can be, which is {}",
-              FormatDuration(hold), FormatDuration(kLongestHold));
+              FormatDuration(hold), FormatDuration(kLongestHoldBack));
 }
 
 }  // namespace
 
-Result<void> CheckHolds(const Margins& margins, const std::function<const Sequence*(const Key&)>& find) {
+Result<void> CheckHoldBacks(const Margins& margins, const std::function<const Sequence*(const Key&)>& find) {
   TRY(CheckLength(margins.hold_workers.value_or(0ms)));
   for (const auto& [name, hold] : margins.holds) {
     TRY(CheckLength(hold));
@@ -26,14 +26,14 @@ Result<void> CheckHolds(const Margins& margins, const std::function<const Sequen
   return {};
 }
 
-std::optional<WallTime> HoldEnd(const Margins& margins, std::string_view name, WallTime now) {
+std::optional<WallTime> HoldBackEnd(const Margins& margins, std::string_view name, WallTime now) {
   const auto own = margins.holds.find(name);
   const std::optional<Duration> hold = own != margins.holds.end() ? own->second : margins.hold_workers;
   if (!hold) return std::nullopt;
   return now + *hold + 2 * kClockTolerance;  // Their holders' clocks may be a little ahead.
 }
 
-Failure AskForHold(std::vector<std::string> names, Duration reserve) {
+Failure AskForHoldBack(std::vector<std::string> names, Duration reserve) {
   return Fail(ErrorCode::kRefused,
               "agents may still be using worker IDs of {} that no witness saw. Say for how long, with "
               "--hold-workers: twice the longest reserve that was ever set, which is {} unless it was raised "

@@ -10,13 +10,13 @@
 namespace idlease {
 
 // Fails if `margins` names anything but Snowflake sequences among the records.
-Result<void> CheckHolds(const Margins& margins, const std::function<const Sequence*(const Key&)>& find);
+Result<void> CheckHoldBacks(const Margins& margins, const std::function<const Sequence*(const Key&)>& find);
 
 // When the old leases have surely ended, by the operator's --hold-workers. Empty if they said nothing of
 // `name`.
-std::optional<WallTime> HoldEnd(const Margins& margins, std::string_view name, WallTime now);
+std::optional<WallTime> HoldBackEnd(const Margins& margins, std::string_view name, WallTime now);
 
 // Asks for the operator's word on these sequences, whose longest known reserve is `reserve`.
-Failure AskForHold(std::vector<std::string> names, Duration reserve);
+Failure AskForHoldBack(std::vector<std::string> names, Duration reserve);
 
 }  // namespace idlease

@@ -82,16 +82,29 @@ void ReceiptAudit::CompareLease(const Receipt& receipt) {
   if (!receipt.lease || IsInWitness(receipt.record, *receipt.lease)) return;
   if (queue_.size() >= kMaxSequences) return;  // The next report shows it again.
   // While the store is away it is queued all the same, since a recovery may come before the next report does.
-  const Result<StoreConnection> connection = context_.store.CurrentConnection();
-  if ((connection && std::exchange(connection_, *connection) != *connection) ||
-      examined_.size() >= kMaxAuditedLeases)
-    examined_.clear();
+  ForgetIfStale();
   if (examined_.contains(HashOf(*receipt.lease))) return;
   const Cluster& cluster = context_.KnownCluster()->As<Cluster>();
   if (!IsGenuine(cluster, receipt) || !IsGenuine(cluster, receipt.record, *receipt.lease)) return;
   examined_.insert(HashOf(*receipt.lease));
   queue_.push_back(receipt);
   if (queue_.size() == 1) tasks_.Start(SearchLedgers());
+}
+
+void ReceiptAudit::NoteBlocks(const ExchangeReply& reply, const Result<StoreConnection>& connection) {
+  ForgetIfStale();
+  if (!connection || *connection != connection_) return;
+  for (const Answer& answer : reply.answers) {
+    if (answer.block && answer.receipt && answer.receipt->lease)
+      examined_.insert(HashOf(*answer.receipt->lease));
+  }
+}
+
+void ReceiptAudit::ForgetIfStale() {
+  const Result<StoreConnection> connection = context_.store.CurrentConnection();
+  if ((connection && std::exchange(connection_, *connection) != *connection) ||
+      examined_.size() >= kMaxAuditedLeases)
+    examined_.clear();
 }
 
 bool ReceiptAudit::IsInWitness(const Key& key, const SignedLease& lease) const {

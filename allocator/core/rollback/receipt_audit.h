@@ -17,6 +17,10 @@ class ReceiptAudit {
   // The exchange must be of this cluster. The checks that need the store go on in the background.
   void Examine(const Exchange& exchange);
 
+  // A block that the store took on the present connection is in the ledger, so it needs no search.
+  // `connection` is the one from before the reply was made.
+  void NoteBlocks(const ExchangeReply& reply, const Result<StoreConnection>& connection);
+
   // Waits a little while for the searches of the ledger that are under way.
   Task<> Settle();
 
@@ -31,6 +35,7 @@ class ReceiptAudit {
 
   // A store that went back can catch up with a receipt's revision. Its ledger still shows another holder.
   void CompareLease(const Receipt& receipt);
+  void ForgetIfStale();
   bool IsInWitness(const Key& key, const SignedLease& lease) const;
   Task<> SearchLedgers();
   Task<> SearchLedger(const Receipt& receipt);
@@ -40,7 +45,7 @@ class ReceiptAudit {
 
   Context& context_;
   std::deque<Receipt> queue_;
-  std::unordered_set<std::size_t> examined_;  // Hashes of the leases that are queued, or were searched for.
+  std::unordered_set<std::size_t> examined_;  // Hashes of the leases that need no more searching for.
   StoreConnection connection_ = 0;            // The one that `examined_` holds for.
   TaskGroup tasks_;
 };

@@ -61,7 +61,7 @@ Task<RecoveryPlan> Recovery::Run(Recover request, std::vector<WitnessState> witn
   const Result<void> serving = context_.gate.Check();
   if (!plan.needed && serving.Is(ErrorCode::kUnavailable)) co_yield serving.error();
   if (!plan.needed && !serving) plan.evidence.push_back(serving.error().message);
-  if (plan.evidence.empty()) co_return co_await ShortenHolds(request, now, by);
+  if (plan.evidence.empty()) co_return co_await ShortenHoldBacks(request, now, by);
   plan.needed = true;
   if (!request.apply) co_return plan;
   if (plan.obstacle) co_yield *plan.obstacle;
@@ -107,14 +107,14 @@ Task<> Recovery::SearchLedgers(const WitnessState& witness, StoreContents& conte
 }
 
 // With a sound store, all that is left to do is to end the wait that an earlier recovery began.
-Task<RecoveryPlan> Recovery::ShortenHolds(const Recover& request, WallTime now, const std::string& by) {
+Task<RecoveryPlan> Recovery::ShortenHoldBacks(const Recover& request, WallTime now, const std::string& by) {
   const RecordMap sequences = co_await context_.loader.ReadSequences();
   RecoveryPlan plan;
   WallTime latest;
   for (const auto& [key, record] : sequences) {
     if (record->As<Sequence>().terms.settings.snowflake() == nullptr) continue;
     const WallTime held = context_.cache.HeldUntil(SequenceOf(key));
-    const WallTime until = std::min(held, HoldEnd(request.margins, SequenceOf(key), now).value_or(held));
+    const WallTime until = std::min(held, HoldBackEnd(request.margins, SequenceOf(key), now).value_or(held));
     latest = std::max(latest, until);
     if (until == held) continue;
     plan.holds.push_back({SequenceOf(key), until});

@@ -22,7 +22,7 @@ class Recovery {
  private:
   Task<StoreContents> ReadStore(const std::vector<WitnessState>& witnesses);
   Task<> SearchLedgers(const WitnessState& witness, StoreContents& contents);
-  Task<RecoveryPlan> ShortenHolds(const Recover& request, WallTime now, const std::string& by);
+  Task<RecoveryPlan> ShortenHoldBacks(const Recover& request, WallTime now, const std::string& by);
   Task<> Apply(const Repair& repair, const std::string& by, std::string detail);
 
   Context& context_;

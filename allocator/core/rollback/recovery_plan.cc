@@ -227,20 +227,20 @@ class Planner {
   }
 
   Result<void> HoldBackWorkers(const Margins& margins) {
-    TRY(CheckHolds(margins, [this](const Key& key) { return FindSequence(key); }));
-    std::vector<std::string> without_hold;
+    TRY(CheckHoldBacks(margins, [this](const Key& key) { return FindSequence(key); }));
+    std::vector<std::string> without_hold_back;
     Duration reserve = 0ms;
     WallTime latest;
     for (auto& [key, record] : records_) {
       auto* sequence = std::get_if<Sequence>(&record.body);
       if (sequence == nullptr || sequence->terms.settings.snowflake() == nullptr) continue;
       const bool retired = sequence->terms.state == SequenceState::kRetired;
-      const std::optional<WallTime> hold_end = HoldEnd(margins, SequenceOf(key), now_);
-      if (!hold_end && !retired && !plan_.doubts.empty()) {
-        without_hold.push_back(SequenceOf(key));
+      const std::optional<WallTime> hold_back_end = HoldBackEnd(margins, SequenceOf(key), now_);
+      if (!hold_back_end && !retired && !plan_.doubts.empty()) {
+        without_hold_back.push_back(SequenceOf(key));
         reserve = std::max(reserve, sequence->terms.settings.reserve);
       }
-      const WallTime until = hold_end.value_or(HeldUntil(TheCluster(), *sequence));
+      const WallTime until = hold_back_end.value_or(HeldUntil(TheCluster(), *sequence));
       sequence->workers_from = until;
       latest = std::max(latest, until);
       if (until <= now_ || retired) continue;
@@ -248,7 +248,7 @@ class Planner {
       plan_.snowflake_resumes_at = std::max(plan_.snowflake_resumes_at.value_or(until), until);
     }
     TheCluster().workers_from = latest;
-    if (!without_hold.empty()) Obstruct(AskForHold(std::move(without_hold), reserve));
+    if (!without_hold_back.empty()) Obstruct(AskForHoldBack(std::move(without_hold_back), reserve));
     return {};
   }
 

@@ -2,7 +2,7 @@
 
 namespace idlease {
 
-Result<void> HttpQuota::Claim::Hold(std::size_t bytes) {
+Result<void> HttpQuota::Claim::Cover(std::size_t bytes) {
   quota_.held_bytes_ -= std::exchange(bytes_, 0);
   const std::size_t room_factor = bytes <= kSmallBytes ? 2 : 1;
   if (quota_.held_bytes_ / room_factor >= quota_.limits_.bytes) {

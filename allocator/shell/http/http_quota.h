@@ -28,7 +28,7 @@ class HttpQuota {
     ~Claim() { quota_.held_bytes_ -= bytes_; }
 
     // Makes the claim `bytes` in all, or nothing if it fails.
-    Result<void> Hold(std::size_t bytes);
+    Result<void> Cover(std::size_t bytes);
 
    private:
     HttpQuota& quota_;

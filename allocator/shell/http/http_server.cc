@@ -59,17 +59,17 @@ struct HttpServer::Load {
   bool draining = false;
 };
 
-class HttpServer::StoreConnection : public std::enable_shared_from_this<StoreConnection> {
+class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
  public:
-  StoreConnection(Socket socket, Listener::Seat seat, std::shared_ptr<const HttpRouter> router,
-                  std::shared_ptr<Load> load)
+  Connection(Socket socket, Listener::Seat seat, std::shared_ptr<const HttpRouter> router,
+             std::shared_ptr<Load> load)
       : wire_(std::move(socket)),
         timer_(wire_.get_executor()),
         seat_(std::move(seat)),
         router_(std::move(router)),
         load_(std::move(load)) {}
-  StoreConnection(const StoreConnection&) = delete;
-  ~StoreConnection() { SetBusy(false); }
+  Connection(const Connection&) = delete;
+  ~Connection() { SetBusy(false); }
 
   // `tls` may be null.
   void Start(const TlsContext& tls) {
@@ -83,7 +83,7 @@ class HttpServer::StoreConnection : public std::enable_shared_from_this<StoreCon
 
  private:
   using Clock = std::chrono::steady_clock;
-  using Step = void (StoreConnection::*)();
+  using Step = void (Connection::*)();
 
   std::function<void(beast::error_code, std::size_t)> Then(Step step) {
     return [self = shared_from_this(), step](beast::error_code error, std::size_t) {
@@ -111,7 +111,7 @@ class HttpServer::StoreConnection : public std::enable_shared_from_this<StoreCon
     request_->header_limit(kMaxHeaderBytes);
     request_->body_limit(kMaxArchiveBytes);
     Allow(kHttpTimeout);
-    http::async_read_header(wire_, buffer_, *request_, Then(&StoreConnection::Route));
+    http::async_read_header(wire_, buffer_, *request_, Then(&Connection::Route));
   }
 
   void OnError(beast::error_code error) {
@@ -143,15 +143,14 @@ class HttpServer::StoreConnection : public std::enable_shared_from_this<StoreCon
     request_->ChargeTo(claim_.emplace(Quota()));
     Allow(TimeToMove(length));
     if (!request_->awaits_continue()) return ReadBody();
-    http::async_write(wire_, response_.emplace(http::status::continue_, 11),
-                      Then(&StoreConnection::ReadBody));
+    http::async_write(wire_, response_.emplace(http::status::continue_, 11), Then(&Connection::ReadBody));
   }
 
   HttpQuota& Quota() const { return load_->quotas.at(route_.role); }
 
   void ReadBody() {
     if (request_->is_done()) return AwaitTurn();
-    http::async_read(wire_, buffer_, *request_, Then(&StoreConnection::AwaitTurn));
+    http::async_read(wire_, buffer_, *request_, Then(&Connection::AwaitTurn));
   }
 
   void AwaitTurn() {
@@ -180,7 +179,7 @@ class HttpServer::StoreConnection : public std::enable_shared_from_this<StoreCon
 
   void Finish(Result<std::string> body) {
     Quota().EndTurn();
-    const Result<void> held = claim_->Hold(body ? body->capacity() : 0);
+    const Result<void> held = claim_->Cover(body ? body->capacity() : 0);
     Send(held || !body ? std::move(body) : held.error());
   }
 
@@ -190,7 +189,7 @@ class HttpServer::StoreConnection : public std::enable_shared_from_this<StoreCon
     if (request_->head().method == "HEAD") response_->body().clear();
     request_.emplace();  // Frees what is left of a body that was refused.
     Allow(TimeToMove(response_->body().size()));
-    http::async_write(wire_, *response_, Then(&StoreConnection::OnSent));
+    http::async_write(wire_, *response_, Then(&Connection::OnSent));
   }
 
   void OnSent() {
@@ -250,7 +249,7 @@ HttpServer::~HttpServer() {
 Result<void> HttpServer::Listen(const Address& address, HttpRouter router, std::optional<Tls> tls) {
   const auto serve = [this, router = std::make_shared<const HttpRouter>(std::move(router)), tls](
                          Socket socket, Listener::Seat seat) mutable {
-    std::make_shared<StoreConnection>(std::move(socket), std::move(seat), router, load_)
+    std::make_shared<Connection>(std::move(socket), std::move(seat), router, load_)
         ->Start(tls ? tls->Get() : nullptr);
   };
   const auto refusal = [](const Failure& failure) {

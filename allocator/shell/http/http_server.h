@@ -50,7 +50,7 @@ class HttpServer {
   bool IsIdle() const;
 
  private:
-  class StoreConnection;
+  class Connection;
   struct Load;
 
   std::shared_ptr<Load> load_;

@@ -38,7 +38,7 @@ class IncomingRequest final : public RequestParser {
 
   std::size_t on_body_impl(View piece, Status& status) override {
     body_ += piece;
-    if (const Result<void> held = claim_->Hold(body_.capacity()); !held) {
+    if (const Result<void> held = claim_->Cover(body_.capacity()); !held) {
       refusal_ = held.error();
       status = boost::beast::http::error::bad_alloc;
     }

@@ -80,7 +80,9 @@ struct Lanes {
   // Fails unless this thread owns its home lane, and has a good ID there that does not carry the time.
   bool TryNext(std::int64_t& id) {
     const std::size_t home = Home(LikelyThread());
-    Lane& lane = lanes[home];
+    Lane* address = &lanes[home];
+    __asm__("" : "+r"(address));  // Or else GCC works it out again for each field.
+    Lane& lane = *address;
     if (!IDLEASE_LIKELY(owners[home].Load() == ThisThread())) return false;
     const std::uint64_t next = lane.next.Load();
     if (!IDLEASE_LIKELY(!IsRecalled(lane))) return false;
@@ -99,6 +101,7 @@ struct Lanes {
   char rest_of_page[kLargestPage - sizeof(Word)];
   Word owners[kCount];  // Thread pointers, each set once. They lie apart so that a search disturbs no lane.
   Lane lanes[kCount];
+  Word mappings;  // How often a file has been mapped there, for lanes that are kept elsewhere.
 };
 
 }  // namespace idlease::client
