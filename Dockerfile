@@ -9,7 +9,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
     && mkdir /opt/runtime && cp /opt/tools/lib/libstdc++.so.6 /opt/runtime/
 ENV LD_LIBRARY_PATH=/opt/runtime
 COPY . /source
-RUN /source/scripts/package
+RUN /source/scripts/package deb
 
 FROM debian:12-slim
 # A copy, since only BuildKit can mount another stage.

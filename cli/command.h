@@ -9,8 +9,9 @@
 namespace idlease {
 
 struct Command {
-  std::string_view name;       // One or two words.
-  std::string_view arguments;  // Such as "NAME [ID]". Those in brackets may be left out.
+  std::string_view name;  // One or two words.
+  std::string_view
+      arguments;  // Such as "NAME [ID]". Those in brackets may be left out, and "..." allows more.
   std::string_view summary;
   Flags flags;
   Result<void> (*run)(Invocation&);
@@ -18,6 +19,7 @@ struct Command {
 using Commands = std::vector<Command>;
 
 Commands AgentCommands();
+Commands DevCommands();
 Commands FormatCommands();
 Commands SequenceCommands();
 Commands InspectionCommands();

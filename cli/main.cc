@@ -25,8 +25,8 @@ const Flags kCommonFlags =
 Commands AllCommands() {
   Commands all;
   for (const auto group :
-       {AgentCommands, FormatCommands, SequenceCommands, InspectionCommands, CapacityCommands, TokenCommands,
-        AllocatorCommands, BackupCommands, RecoveryCommands}) {
+       {AgentCommands, DevCommands, FormatCommands, SequenceCommands, InspectionCommands, CapacityCommands,
+        TokenCommands, AllocatorCommands, BackupCommands, RecoveryCommands}) {
     all.append_range(group() | std::views::as_rvalue);
   }
   return all;
@@ -66,7 +66,7 @@ const Command* FindCommand(const Commands& commands, const std::vector<std::stri
 Result<std::vector<std::string>> ArgumentsOf(const Command& command, const std::vector<std::string>& words) {
   std::vector<std::string> arguments(words.begin() + std::ssize(Split(command.name, ' ')), words.end());
   const auto most = command.arguments.empty() ? 0 : std::ssize(Split(command.arguments, ' '));
-  if (std::ssize(arguments) > most ||
+  if ((std::ssize(arguments) > most && !command.arguments.contains("...")) ||
       std::ssize(arguments) < most - std::ranges::count(command.arguments, '[')) {
     return Fail(ErrorCode::kInvalid, "write `idlease {}`; see --help", Synopsis(command));
   }

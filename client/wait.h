@@ -18,6 +18,8 @@ class Wait {
 
   explicit Wait(Length timeout) : timeout_(timeout), slice_(timeout) {}
 
+  Length timeout() const { return timeout_; }
+
   void NextSlice(Length length) {
     slice_ = length;
     slice_end_.reset();

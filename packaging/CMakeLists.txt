@@ -18,7 +18,7 @@ endfunction()
 
 install_program(idlease command 1)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md ${PROJECT_SOURCE_DIR}/scripts/audit-postgres.sql
-  DESTINATION ${docs} COMPONENT command)
+  ${PROJECT_SOURCE_DIR}/scripts/widen-postgres.sql DESTINATION ${docs} COMPONENT command)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${conf} DESTINATION ${docs} COMPONENT command)
 
 foreach(daemon agent allocator)

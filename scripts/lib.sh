@@ -5,6 +5,8 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 started=()
+# shellcheck disable=SC2034 # The scripts use it.
+all_bindings=(python node java postgresql)
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -18,6 +20,27 @@ build() {
   local preset=$1
   shift
   (cd "$root" && cmake --preset "$preset" --log-level=WARNING >/dev/null && cmake --build --preset "$preset" -j "$(nproc)" "$@") >&2
+}
+
+# configure_bindings NAME...: sets up and configures build/bindings, for those directories of bindings/.
+configure_bindings() {
+  "$root/scripts/setup" build "$@"
+  cmake -S "$root/bindings" -B "$root/build/bindings" -G Ninja --log-level=WARNING -Wno-unused-cli \
+    -DIDLEASE_BINDINGS="$(IFS=';' && echo "$*")" -DIDLEASE_PACKAGE_DIR="$root/build/packages" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=ON \
+    -DPython_EXECUTABLE=/usr/bin/python3 -DPG_CONFIG="$root/build/tools/postgresql/pg_config" \
+    -DPG_SYSROOT="$(realpath -m "$root/build/tools/unpacked/postgresql")" >/dev/null
+}
+
+# Builds the packages of bindings/, and puts the extension into the PostgreSQL servers that scripts/setup unpacked.
+prepare_bindings() {
+  local tools=$root/build/tools
+  "$root/scripts/package" "${all_bindings[@]}" >/dev/null
+  dpkg-deb --extract "$root"/build/packages/postgresql-*-idlease_*.deb "$tools/unpacked/postgresql"
+  [[ -e $tools/postgresql-newest ]] || return 0
+  cmake -S "$root/bindings" -B "$root/build/postgresql-newest" -G Ninja -DIDLEASE_BINDINGS=postgresql \
+    -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DPG_CONFIG="$tools/postgresql-newest/bin/pg_config" >/dev/null
+  cmake --build "$root/build/postgresql-newest" --target install >&2
 }
 
 # Prints the option that makes Clang use GCC's standard library, and not the older one that Debian has.

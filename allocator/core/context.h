@@ -17,7 +17,8 @@ struct AllocatorConfig {
   std::string address;
   std::string version;
   std::string store_kind;
-  bool shared_store = true;  // Whether other allocators can reach it. If not, it needs no heartbeat.
+  bool shared_store = true;        // Whether other allocators can reach it. If not, it needs no heartbeat.
+  bool listens_for_agents = true;  // At its start. Only one who knows that no agent is running may skip that.
   LedgerPolicy block_ledger{64, 16'384};
   LedgerPolicy worker_ledger{16, 16};
   Duration ledger_life = 400 * 24h;

@@ -21,6 +21,8 @@ const Flags kFlags =
         {"state-dir", "DIR", "a directory for this allocator alone, on a disk that survives restarts"},
         {"listen", "HOST:PORT", "the address of the API and the status page", "127.0.0.1:7420"},
         kMetricsFlag,
+        {"dev", "",
+         "only for `idlease dev`, which starts the one agent: do not listen for running agents first"},
         {"if-needed", "", "init: succeed if the cluster exists"},
         {"secrets-from", "DIR", "init: take the token files and zookeeper.auth from here"},
     } +
@@ -53,7 +55,8 @@ struct ListenOptions {
   std::optional<Address> metrics;
 };
 
-Result<void> Serve(const Path& state_dir, const StoreBackend& backend, const ListenOptions& listen) {
+Result<void> Serve(const Path& state_dir, const StoreBackend& backend, const ListenOptions& listen,
+                   bool is_dev) {
   TRY(backend.CheckCreated());
   const std::unique_ptr<StateDirectory> state = TRY(StateDirectory::Open(state_dir, backend));
   EventLoop loop;
@@ -68,8 +71,8 @@ Result<void> Serve(const Path& state_dir, const StoreBackend& backend, const Lis
   if (listen.metrics)
     TRY(server.Listen(*listen.metrics, [&](const HttpHead& head) { return api->RouteMonitoring(head); }));
   Allocator allocator(
-      {listen.Label(), std::string(kVersion), std::string(backend.Kind()), backend.IsShared()}, *store,
-      *state, state->TakeSaved(), loop, RandomSeed());
+      {listen.Label(), std::string(kVersion), std::string(backend.Kind()), backend.IsShared(), !is_dev},
+      *store, *state, state->TakeSaved(), loop, RandomSeed());
   api.emplace(allocator);
   Log(fmt::format("idlease-allocator {} is listening on {}://{}", kVersion, listen.tls ? "https" : "http",
                   listen.api.Text()));
@@ -96,7 +99,7 @@ Result<void> Main(const Options& options, bool check_only) {
 
   const ListenOptions listen = TRY(ListenOptions::From(options));
   TRY(backend->ReadSecrets());
-  return check_only ? Result<void>() : Serve(state_dir, *backend, listen);
+  return check_only ? Result<void>() : Serve(state_dir, *backend, listen, options.Has("dev"));
 }
 
 }  // namespace

@@ -3,14 +3,32 @@
 #include <csignal>
 
 namespace idlease::test {
+namespace {
 
-Postgres::Postgres(const Words& options) {
-  const Words unprivileged{"unshare", "--map-user=1000", "--map-group=1000"};  // It refuses to run as root.
-  MustExecute(unprivileged + Words{ToolPath("postgresql/initdb"), "--no-sync", "--no-locale", "--auth=trust",
-                                   "--username=postgres", home_ / "data"});
+// It refuses to run as root.
+Words Unprivileged(const Words& command) {
+  return Words{"unshare", "--map-user=1000", "--map-group=1000"} + command;
+}
+
+}  // namespace
+
+Postgres::Postgres(const Words& options, PostgresRelease release)
+    : programs_(ToolPath(release == PostgresRelease::kDebians ? "postgresql" : "postgresql-newest/bin")) {
+  MustExecute(Unprivileged({programs_ / "initdb", "--no-sync", "--no-locale", "--encoding=UTF8",
+                            "--auth=trust", "--username=postgres", home_ / "data"}));
+  Start(options);
+}
+
+Postgres::Postgres(const Postgres& original, const Words& backup_options, const Words& options)
+    : programs_(original.programs_) {
+  MustExecute(original.Client("pg_basebackup") +
+              Words{"--no-sync", "--checkpoint=fast", "-D", home_ / "data"} + backup_options);
+  Start(options);
+}
+
+void Postgres::Start(const Words& options) {
   server_.command =
-      unprivileged +
-      Words{ToolPath("postgresql/postgres"), "-D", home_ / "data", "-k", home_.path(), "-h", ""} + options;
+      Unprivileged({programs_ / "postgres", "-D", home_ / "data", "-k", home_.path(), "-h", ""}) + options;
   server_.Start();
   if (!Eventually([&] { return Execute(Client("pg_isready")).status == 0; }))
     throw std::runtime_error(server_.Log());
@@ -22,15 +40,28 @@ Postgres::~Postgres() {
   server_.Wait();
 }
 
-Words Postgres::Client(const std::string& program) const {
-  return {"env",  "PGHOST=" + home_.path().string(), "PGPORT=5432", "PGUSER=postgres", "PGDATABASE=postgres",
-          program};
+Words Postgres::Client(const std::string& program, const std::string& database) const {
+  return {"env",
+          "PGHOST=" + home_.path().string(),
+          "PGPORT=5432",
+          "PGUSER=postgres",
+          "PGDATABASE=" + database,
+          programs_ / program};
 }
 
-std::string Postgres::Run(const std::string& sql) const {
+Words Postgres::Psql(const std::string& database) const {
+  return Client("psql", database) + Words{"-XqAt", "-F,", "-v", "ON_ERROR_STOP=1"};
+}
+
+Output Postgres::Try(const std::string& sql, const std::string& database) const {
   WriteFile(home_ / "script.sql", sql);
-  return MustExecute(Client("psql") +
-                     Words{"-XqAt", "-F,", "-v", "ON_ERROR_STOP=1", "-f", home_ / "script.sql"});
+  return Execute(Psql(database) + Words{"-f", home_ / "script.sql"});
+}
+
+std::string Postgres::Run(const std::string& sql, const std::string& database) const {
+  const Output output = Try(sql, database);
+  if (output.status != 0) throw std::runtime_error(output.err);
+  return output.out;
 }
 
 }  // namespace idlease::test

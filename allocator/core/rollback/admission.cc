@@ -116,9 +116,9 @@ void Admission::CloseUnvouched() {
 // With no peer, the store and the witness may have gone back together. Only running agents can tell.
 Task<> Admission::ListenForAgents(StoreConnection connection, RecordPtr proof) {
   const Cluster& cluster = proof->As<Cluster>();
-  if (cluster.heartbeat == 0 && cluster.new_secrets && cluster.founded_at &&
-      std::chrono::abs(context_.Clocks().wall - *cluster.founded_at) < kNewbornCluster)
-    context_.listening_until = {};
+  const bool is_newborn = cluster.heartbeat == 0 && cluster.new_secrets && cluster.founded_at &&
+                          std::chrono::abs(context_.Clocks().wall - *cluster.founded_at) < kNewbornCluster;
+  if (is_newborn || !context_.config.listens_for_agents) context_.listening_until = {};
   const auto left = context_.listening_until - context_.Clocks().boot;
   if (left <= 0s) co_return;
   co_await CheckUnchanged(connection, *proof, *context_.KnownCluster());

@@ -1,5 +1,6 @@
 // Stock clients with their default settings, running the examples in docs/clients.md.
 #include "tests/integration/expectations.h"
+#include "tests/support/packages.h"
 #include "tests/support/snippets.h"
 
 namespace idlease::test {
@@ -21,7 +22,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(
         Client{"RedisCli", "redis-cli.sh", R"(bash -e "$0")"}, Client{"Curl", "curl.sh", R"(bash -e "$0")"},
         Client{"DebiansRedisPy", "redis-py.py", R"(/usr/bin/python3 "$0")"},
-        Client{"CurrentRedisPy", "redis-py.py", R"("$2/redis-py/bin/python" "$0")"},
+        Client{"CurrentRedisPy", "redis-py.py", R"("$2/python-newest/bin/python" "$0")"},
         Client{"NodeRedis", "node-redis.mjs", kNode}, Client{"Ioredis", "ioredis.mjs", kNode},
         Client{"Phpredis", "phpredis.php", R"(/usr/bin/php "$0")"},
         Client{"RedisRb", "redis-rb.rb", R"(/usr/bin/ruby "$0")"},
@@ -33,7 +34,7 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST_P(StockClient, GetsExactIdsEveryWayAndARefusalAsAnError) {
   const Client& client = GetParam();
-  if (client.name == "CurrentRedisPy" && Execute({"sh", "-c", "command -v micromamba"}).status != 0)
+  if (client.name == "CurrentRedisPy" && !HasMicromamba())
     GTEST_SKIP() << "scripts/setup needs micromamba to install a current redis-py";
   const std::string address = fmt::format("127.0.0.1:{}", ReservePort());
   const Deployment deployment({.agent_options = {"--http-listen", address}});

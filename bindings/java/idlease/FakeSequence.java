@@ -1,0 +1,35 @@
+package idlease;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * A stand-in for unit tests, which counts up in memory. It needs no agent and no native code. Another fake gives
+ * the same IDs, so keep them out of real data.
+ */
+public final class FakeSequence implements IdSource {
+  private final AtomicLong next;
+
+  /** Counts up from 1. */
+  public FakeSequence() {
+    this(1);
+  }
+
+  /**
+   * Counts up from another number.
+   *
+   * @param start the first ID
+   */
+  public FakeSequence(long start) {
+    next = new AtomicLong(start);
+  }
+
+  @Override
+  public long next() {
+    return next.getAndIncrement();
+  }
+
+  @Override
+  public String nextText() {
+    return Long.toString(next());
+  }
+}

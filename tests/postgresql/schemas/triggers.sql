@@ -1,0 +1,14 @@
+-- key: items.id
+CREATE SEQUENCE loose;
+CREATE TABLE items (id :int PRIMARY KEY, changes int DEFAULT 0, name text);
+CREATE FUNCTION number_item() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.id := coalesce(NEW.id, nextval('loose')); RETURN NEW; END $$;
+CREATE FUNCTION count_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.changes := OLD.changes + 1; RETURN NEW; END $$;
+CREATE TRIGGER zz_number BEFORE INSERT ON items FOR EACH ROW EXECUTE FUNCTION number_item();
+CREATE TRIGGER counted BEFORE UPDATE ON items FOR EACH ROW EXECUTE FUNCTION count_change();
+CREATE TRIGGER renumbered BEFORE UPDATE OF id ON items FOR EACH ROW WHEN (OLD.id <> NEW.id) EXECUTE FUNCTION count_change();
+ALTER TABLE items ENABLE ALWAYS TRIGGER renumbered;
+COMMENT ON TRIGGER renumbered ON items IS 'A trigger';
+INSERT INTO items (name) SELECT n FROM generate_series(1, 5000) n;
+-- writer
+INSERT INTO items (name) VALUES ('new') RETURNING id \gset
+UPDATE items SET id = -id WHERE id = :id;
