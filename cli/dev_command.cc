@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "client/link.h"
 #include "client/protocol.h"
+#include "common/api/sequences.h"
 #include "common/base/names.h"
 #include "common/io/host.h"
 

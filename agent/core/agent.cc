@@ -198,7 +198,10 @@ void Agent::OnReply(std::int64_t serial, const Result<ExchangeReply>& reply, Now
   if (!reply) return TakeFailure(reply.error(), sent, now.boot);
   if (!trusted) return TakeFailure(trusted.error(), sent, now.boot);
   if (reply->opens_in) opens_at_ = now.boot + std::min(*reply->opens_in, kAgentWait);
-  if (reply->stopped) return TakeFailure(*reply->stopped, sent, now.boot);
+  if (reply->stopped) {
+    TakeAnswers(*reply, {}, now.boot);  // They answer no ask, but may recall IDs.
+    return TakeFailure(*reply->stopped, sent, now.boot);
+  }
 
   link_.Clear();
   if (sent.has_clone_report && reply->clone_noted) clone_report_.reset();

@@ -124,11 +124,12 @@ bool StatusCheck::IsTrue(const Problem& problem) {
     });
     if (was_refused) return true;
   }
-  if (code == "no_lease" || code == "no_worker" || code == "workers_held")
-    return !AllServe() || (problem.subject == kSnowflake && AreWorkerIdsScarce());
-
   const RecordPtr record = world_.store.Peek(KeyOf<Sequence>(problem.subject));
-  if (!record) return code == "exhausted" || code == "paused";  // It was so before the store lost it.
+  if (code == "no_lease" || code == "no_worker" || code == "workers_held")
+    return !record || !AllServe() || (problem.subject == kSnowflake && AreWorkerIdsScarce());
+
+  // It was so before the store lost it.
+  if (!record) return code == "exhausted" || code == "paused" || code.starts_with("capacity_");
   const Sequence& sequence = record->As<Sequence>();
   const CounterSettings* counter = sequence.terms.settings.counter();
   if (code == "exhausted") return counter != nullptr && counter->CountAbove(sequence.leased_through) == 0;

@@ -73,6 +73,9 @@ Task<ExchangeReply> Leasing::Serve(const Exchange& exchange, const TokenInfo& to
   ExchangeReply reply{.scope = token.sequences};
   if (!ready || exchange.probe) {
     if (!ready) reply.stopped = ready.error();
+    // A recovery may be followed at once by another freeze. Agents must still drop what it found suspect.
+    if (!exchange.probe) NoteNewTerms(exchange, token, Which::kWithSuspects, reply);
+    AttachTerms(exchange, token, reply);
     reply.time = context_.Clocks().wall;
     co_return reply;
   }
@@ -93,14 +96,25 @@ Task<ExchangeReply> Leasing::Serve(const Exchange& exchange, const TokenInfo& to
   });
 
   // The terms are taken last, so that they are at least as new as `changes` says.
-  if (exchange.report) {
-    reply.changes = context_.change_feed.changes();
-    for (const Holding& holding : exchange.report->holdings) {
-      const Sequence* sequence = FindSequence(holding.sequence, token);
-      if (sequence != nullptr && sequence->terms.version > holding.version)
-        reply.answers.push_back({holding.sequence});
-    }
+  if (exchange.report) reply.changes = context_.change_feed.changes();
+  NoteNewTerms(exchange, token, Which::kAll, reply);
+  AttachTerms(exchange, token, reply);
+  reply.time = context_.Clocks().wall;
+  co_return reply;
+}
+
+void Leasing::NoteNewTerms(const Exchange& exchange, const TokenInfo& token, Which which,
+                           ExchangeReply& reply) const {
+  if (!exchange.report) return;
+  for (const Holding& holding : exchange.report->holdings) {
+    const Sequence* sequence = FindSequence(holding.sequence, token);
+    if (sequence != nullptr && sequence->terms.version > holding.version &&
+        (which == Which::kAll || !sequence->suspects.empty()))
+      reply.answers.push_back({holding.sequence});
   }
+}
+
+void Leasing::AttachTerms(const Exchange& exchange, const TokenInfo& token, ExchangeReply& reply) const {
   for (Answer& answer : reply.answers) {
     const Sequence* sequence = FindSequence(answer.sequence, token);
     if (sequence == nullptr) continue;
@@ -111,8 +125,6 @@ Task<ExchangeReply> Leasing::Serve(const Exchange& exchange, const TokenInfo& to
       answer = {.sequence = answer.sequence, .error = AgentTooOld(answer.sequence)};
     }
   }
-  reply.time = context_.Clocks().wall;
-  co_return reply;
 }
 
 void Leasing::Count(const Answer& answer, BootTime began) {

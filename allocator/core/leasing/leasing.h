@@ -26,6 +26,12 @@ class Leasing {
   const Figures& figures() const { return figures_; }
 
  private:
+  enum class Which { kAll, kWithSuspects };
+
+  // Adds an answer for each reported sequence whose terms are newer than the agent's.
+  void NoteNewTerms(const Exchange& exchange, const TokenInfo& token, Which which,
+                    ExchangeReply& reply) const;
+  void AttachTerms(const Exchange& exchange, const TokenInfo& token, ExchangeReply& reply) const;
   void Count(const Answer& answer, BootTime began);
   Task<> Grant(const Exchange& exchange, const Ask& ask, Answer& answer);
   Task<> GrantWorker(const Exchange& exchange, const Ask& ask, const Sequence& sequence, Answer& answer);

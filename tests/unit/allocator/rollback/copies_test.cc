@@ -68,6 +68,30 @@ TEST_F(Copies, AWorkerIdThatWasLeasedTwiceIsNamedAndRecalled) {
     EXPECT_TRUE(Fails(world.Draw(agent, "events"), ErrorCode::kUnavailable, "holds back"));
 }
 
+TEST_F(Copies, ASuspectBlockIsRecalledThoughTheStoreFreezesAgainBeforeItsAgentHears) {
+  World& world = Begin({.agents = 2});
+  const SimStore::Snapshot snapshot = world.store.TakeSnapshot();
+  const WitnessState disk = world.allocators[0].disk();
+  Next("orders", 0);
+  world.agents[0].CutFromAllocators(20s);
+  world.allocators[0].ReplaceDisk(disk);
+  world.store.Restore(snapshot);
+  world.allocators[0].Start();
+  world.RunFor(kWitnessWait);
+  world.checker.Excuse({"orders"});
+  EXPECT_EQ(Next("orders", 1), 1);
+  ASSERT_TRUE(world.RunUntil([&] { return world.store.Peek(kClusterKey)->freeze.has_value(); }, 30s));
+
+  world.agents[1].CutFromAllocators(20s);
+  Must(world.Recover({.margin = 1, .hold_workers = 0s}));
+  ASSERT_TRUE(world.AwaitServing());
+  Record cluster = *world.store.Peek(kClusterKey);
+  cluster.freeze = Freeze{cluster.epoch, TrueTime(), "a late receipt showed more"};
+  world.store.Put(kClusterKey, Share(std::move(cluster)));
+  world.RunFor(30s);
+  EXPECT_TRUE(Fails(world.Draw(1, "orders"), ErrorCode::kUnavailable, "a late receipt"));
+}
+
 TEST_F(Copies, AReceiptForASequenceThatTheSnapshotLacksFreezesTheWholeStore) {
   World& world = Begin();
   const SimStore::Snapshot snapshot = world.store.TakeSnapshot();
