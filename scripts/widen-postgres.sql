@@ -502,7 +502,7 @@ BEGIN
              format('DROP TRIGGER IF EXISTS "~idlease_widening" ON %1$s; ALTER TABLE %1$s %2$s', attrelid::regclass, string_agg(format('DROP %I', attname), ', ')) AS statement
       FROM pg_attribute JOIN pg_class ON oid = attrelid WHERE relkind = 'r' AND attname ~ '^idlease_widening_\d+$' GROUP BY attrelid
     UNION ALL
-      SELECT indrelid::regclass::text, format('DROP INDEX IF EXISTS %s', indexrelid::regclass)
+      SELECT indrelid::regclass::text, format('DROP INDEX IF EXISTS %s.%I', relnamespace::regnamespace, relname)
       FROM pg_index JOIN pg_class ON oid = indexrelid WHERE relname ~ '^idlease_widening_[0-9a-f]{16}$'
   LOOP
     PERFORM idlease_widening.briefly(ARRAY[leftover.relation], leftover.statement);

@@ -66,8 +66,7 @@ std::function<Round()> OnThreads(std::size_t count, const std::function<double(t
 
 void MeasureLibrary(Report& report) {
   const Rig rig;
-  Pin(getpid(), std::nullopt);
-  Pin(rig.agent.pid(), std::nullopt);
+  rig.UseBothCores();
   const CursorOptions options{rig.deployment.agents[0].directory};
   Cursor orders("orders", options);
   const auto cursor = [&](test::IdSet& ids) { return Draw([&] { return orders.Next(); }, ids); };

@@ -10,12 +10,14 @@
 int main(int argc, char** argv) try {
   using namespace idlease::bench;
   const std::vector<std::pair<std::string_view, void (*)(Report&)>> sections{
-      {"serving", MeasureServing}, {"text", MeasureText},   {"library", MeasureLibrary},
-      {"latency", MeasureLatency}, {"fleet", MeasureFleet}, {"scale", MeasureScale}};
+      {"serving", MeasureServing},     {"text", MeasureText},           {"library", MeasureLibrary},
+      {"languages", MeasureLanguages}, {"postgresql", MeasurePostgres}, {"latency", MeasureLatency},
+      {"fleet", MeasureFleet},         {"scale", MeasureScale}};
   const std::span wanted(argv + 1, argv + argc);
   for (const std::string_view name : wanted) {
     if (!std::ranges::contains(sections, name, [](const auto& section) { return section.first; }))
-      throw std::invalid_argument("the sections are serving, text, library, latency, fleet and scale");
+      throw std::invalid_argument(
+          "the sections are serving, text, library, languages, postgresql, latency, fleet and scale");
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   idlease::RaiseConnectionLimit();

@@ -70,6 +70,8 @@ class Report {
 void MeasureServing(Report& report);
 void MeasureText(Report& report);
 void MeasureLibrary(Report& report);
+void MeasureLanguages(Report& report);
+void MeasurePostgres(Report& report);
 void MeasureLatency(Report& report);
 void MeasureFleet(Report& report);
 void MeasureScale(Report& report);

@@ -20,6 +20,11 @@ struct Rig {
     Pin(getpid(), kCallerCore);
   }
 
+  void UseBothCores() const {
+    Pin(getpid(), std::nullopt);
+    Pin(agent.pid(), std::nullopt);
+  }
+
   Server At(const std::string& socket) const {
     return AtSocket(deployment.agents[0].directory / socket, agent.pid());
   }

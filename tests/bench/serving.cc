@@ -11,13 +11,7 @@ namespace {
 Contender Selecting(const test::Postgres& database, const std::string& query, int connections,
                     double ids_each) {
   return {"PostgreSQL, `nextval`",
-          [=, &database] {
-            const std::string output = test::MustExecute(
-                Words{"sh", "-c", R"(echo "$0" | exec "$@")", query} +
-                database.Client(test::ToolPath("postgresql/pgbench")) +
-                Words{"-n", "-M", "prepared", "-T", "1", "-c", std::to_string(connections), "-f", "-"});
-            return Round{ids_each * std::stod(output.substr(output.find("tps = ") + 6))};
-          },
+          [=, &database] { return Round{ids_each * database.Bench(query, connections)}; },
           {},
           8};
 }

@@ -38,6 +38,13 @@ InstalledPackage::InstalledPackage(Language language) {
   }
 }
 
+void InstalledPackage::LinkNodeModules(const Words& names) const {
+  std::filesystem::create_directory(home_ / "node_modules");
+  for (const std::string& name : names)
+    std::filesystem::create_symlink(SourcePath("tests/node/node_modules") / name,
+                                    home_ / "node_modules" / name);
+}
+
 Words InstalledPackage::Interpreter(const Path& socket_dir) const {
   return Words{"env", "-C", directory(), "IDLEASE_SOCKET_DIR=" + socket_dir.string()} + interpreter_;
 }

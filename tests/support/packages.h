@@ -16,6 +16,8 @@ class InstalledPackage {
 
   // A directory outside the checkout. Scripts that use the package go there.
   const Path& directory() const { return home_.path(); }
+  // Makes some of the packages in tests/node available there.
+  void LinkNodeModules(const Words& names) const;
   // Runs the language's interpreter in that directory, with the agent in `socket_dir`.
   Words Interpreter(const Path& socket_dir) const;
   // Writes a script there, and returns the command that runs it.

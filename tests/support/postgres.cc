@@ -64,4 +64,12 @@ std::string Postgres::Run(const std::string& sql, const std::string& database) c
   return output.out;
 }
 
+double Postgres::Bench(const std::string& query, int connections) const {
+  WriteFile(home_ / "bench.sql", query);
+  const std::string output =
+      MustExecute(Client("pgbench") + Words{"-n", "-M", "prepared", "-T", "1", "-c",
+                                            std::to_string(connections), "-f", home_ / "bench.sql"});
+  return std::stod(output.substr(output.find("tps = ") + 6));
+}
+
 }  // namespace idlease::test

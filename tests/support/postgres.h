@@ -21,6 +21,8 @@ class Postgres {
   // Runs SQL as a file would be run, and returns the rows. Throws at an error.
   std::string Run(const std::string& sql, const std::string& database = "postgres") const;
   Output Try(const std::string& sql, const std::string& database = "postgres") const;
+  // How often a second so many connections can run a prepared query, by one second of pgbench.
+  double Bench(const std::string& query, int connections) const;
 
   const Path& socket_dir() const { return home_.path(); }
   std::string Log() const { return server_.Log(); }

@@ -106,7 +106,8 @@ TEST_P(Package, ThreadsNeverShareAnIdAndEachOnesRise) {
 TEST_P(Package, GoesOnThroughARestartAKillAndATakeover) {
   Open("orders");
   Take(20'000);
-  agent.Restart();
+  agent.Stop();
+  agent.Start();
   EXPECT_GT(Take(20'000), 1'000'000);  // What it held went back with the agent that stopped.
   agent.Kill();
   driver.Say("take 200000");

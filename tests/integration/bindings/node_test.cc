@@ -20,11 +20,6 @@ class Node : public testing::Test {
   Words Script(std::string_view text, const std::string& name = "script.mjs") const {
     return package.Script(deployment.agents[0].directory, name, text);
   }
-  void LinkModules(const Words& names) const {
-    for (const std::string& name : names)
-      std::filesystem::create_symlink(SourcePath("tests/node/node_modules") / name,
-                                      package.directory() / "node_modules" / name);
-  }
 
   Deployment deployment;
   Process& agent = deployment.agents[0].process;
@@ -94,7 +89,7 @@ TEST_F(Node, TheFakeNeedsNoNativeCodeAndNothingFallsBackToIt) {
 TEST_F(Node, DrizzleInsertsIntoPostgresAndTheTypesFit) {
   const Postgres database({"-c", "fsync=off"});
   database.Run("CREATE TABLE orders (id bigint PRIMARY KEY, code text NOT NULL UNIQUE, customer text)");
-  LinkModules({"drizzle-orm", "pg", "@types"});
+  package.LinkNodeModules({"drizzle-orm", "pg", "@types"});
   const std::string url =
       "postgresql://postgres@localhost:5432/postgres?host=" + database.socket_dir().string();
   MustExecute(Script(Snippet("docs/node.md", "drizzle.mts", {{"postgresql:///shop", url}}), "drizzle.mts"));

@@ -71,6 +71,14 @@ TEST_F(Library, OnceAFloorOrAPauseHasReturnedNoCursorIssuesFromAnOldRun) {
   EXPECT_GT(numbers.Next(), 50'000'000);
 }
 
+TEST_F(Library, AFloorReachesARunThatAKilledAgentGave) {
+  Cursor orders = Warm("orders");
+  agent.Restart();
+  deployment.AwaitReady();
+  deployment.Do({"sequence", "set", "orders", "--floor", "50000000", "--yes"});
+  EXPECT_EQ(orders.Next(), 50'000'000);
+}
+
 TEST_F(Library, ATimedIdIsNeverKept) {
   const Layout layout = Must(FindLayout("default"));
   Cursor events = Warm("events");
