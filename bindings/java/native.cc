@@ -74,6 +74,10 @@ Dispenser& DispenserAt(jlong address) {
   return *reinterpret_cast<Dispenser*>(address);  // NOLINT(performance-no-int-to-ptr): Java has no pointers.
 }
 
+Dispenser::Share TakeShare(const Caller& caller, Dispenser& dispenser, std::uint64_t taken) {
+  return *caller.Await(dispenser, [&](Wait& wait) { return dispenser.TryTakeShare(taken, wait); });
+}
+
 }  // namespace
 
 extern "C" {
@@ -95,15 +99,18 @@ JNIEXPORT jobject Java_idlease_Native_mappingsWord(JNIEnv* env, jclass, jlong di
   return env->NewDirectByteBuffer(&DispenserAt(dispenser).lanes().mappings, sizeof(client::Word));
 }
 
+JNIEXPORT jlong Java_idlease_Native_nextTimed(JNIEnv* env, jclass native, jlong address) {
+  const Caller caller(env, native);
+  return caller.Guard([&] { return static_cast<jlong>(TakeShare(caller, DispenserAt(address), 0).first); });
+}
+
 JNIEXPORT void Java_idlease_Native_takeShare(JNIEnv* env, jclass native, jlong address, jlong taken,
                                              jlongArray into) {
   const Caller caller(env, native);
-  Dispenser& dispenser = DispenserAt(address);
   caller.Guard([&] {
-    const std::optional<Dispenser::Share> share = caller.Await(dispenser, [&](Wait& wait) {
-      return dispenser.TryTakeShare(static_cast<std::uint64_t>(taken), wait);
-    });
-    const std::array fields{share->first, share->count, share->step, share->recall, share->mappings};
+    const Dispenser::Share share = TakeShare(caller, DispenserAt(address), static_cast<std::uint64_t>(taken));
+    const std::array fields{share.first,  share.count,    share.step,
+                            share.recall, share.mappings, static_cast<std::uint64_t>(share.expiry.count())};
     env->SetLongArrayRegion(into, 0, fields.size(), reinterpret_cast<const jlong*>(fields.data()));
   });
 }

@@ -38,8 +38,7 @@ void MeasurePython(const Rig& rig, Report& report) {
     throw std::runtime_error("scripts/setup needs micromamba to install Python's peers");
   Timer python(rig, Language::kNewestPython, "timer.py");
   report.Compare("Python, range", python.Of("orders.next()"),
-                 {python.Peer("uuid.uuid4()", 25), python.Peer("uuid_utils.uuid7()", 2),
-                  python.Peer("fastuuid.uuid7()", 2)});
+                 {python.Peer("uuid.uuid4()", 25), python.Peer("uuid_utils.uuid7()", 2)});
   report.Compare("Python, Snowflake", python.Of("events.next()"), {python.Peer("uuid.uuid4()", 10)});
   report.Compare("Python, codes", python.Of("links.next_text()"), {python.Peer("uuid.uuid4()", 10)});
 

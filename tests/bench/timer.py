@@ -5,12 +5,11 @@ import time
 import timeit
 import uuid
 
-import fastuuid
 import idlease
 import uuid_utils
 
 ROUND_SECONDS = 0.1
-SCOPE = {"uuid": uuid, "uuid_utils": uuid_utils, "fastuuid": fastuuid}
+SCOPE = {"uuid": uuid, "uuid_utils": uuid_utils}
 SCOPE |= {name: idlease.Sequence(name) for name in ("orders", "events", "links")}
 
 for line in sys.stdin:

@@ -31,7 +31,7 @@ final class Cursor {
     long taken;
 
     final Thread owner = Thread.currentThread();
-    final long[] share = new long[5];
+    final long[] share = new long[6];
     final byte[] text = new byte[TEXT_SIZE];
   }
 
@@ -41,6 +41,8 @@ final class Cursor {
   private final ThreadLocal<Lane> lanes = ThreadLocal.withInitial(Lane::new);
   /** The lanes of some threads, by their IDs. It is quicker than a ThreadLocal. */
   private final Lane[] shortcuts = new Lane[SHORTCUTS];
+  /** IDs that carry the time go stale, so the library gives them singly, and lanes are of no use. */
+  private boolean isTimed;
 
   Cursor(String name, String socketDir, long timeoutMillis) {
     Native.load();
@@ -54,6 +56,7 @@ final class Cursor {
   }
 
   long next() {
+    if (isTimed) return Native.nextTimed(dispenser);
     Lane lane = ownLane();
     long id = lane.next;
     if (id == lane.end || isRecalled(lane)) id = refill(lane);
@@ -100,6 +103,7 @@ final class Cursor {
     lane.step = share[2];
     lane.recall = share[3];
     lane.mappings = share[4];
+    if (share[5] != 0) isTimed = true;
     return share[0];
   }
 }

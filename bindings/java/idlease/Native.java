@@ -45,7 +45,10 @@ final class Native {
   /** The word that changes when that one comes to be another agent's. */
   static native ByteBuffer mappingsWord(long dispenser);
 
-  /** Fills {@code share} with the first number, the count, the step, and the values of those two words. */
+  /** Gives one ID that carries the time. */
+  static native long nextTimed(long dispenser);
+
+  /** Fills {@code share} with the first number, the count, the step, those two words, and its expiry or 0. */
   static native void takeShare(long dispenser, long taken, long[] share);
 
   /** Writes an ID into {@code text}, and returns its length. */
