@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 
 #include "common/base/text.h"
 
@@ -54,18 +55,21 @@ Child::~Child() {
 }
 
 Result<void> Child::CheckRunning() {
-  if (pid_ != 0 && waitpid(pid_, nullptr, WNOHANG) == 0) return {};
+  int status = 0;
+  if (pid_ != 0 && waitpid(pid_, &status, WNOHANG) == 0) return {};
   pid_ = 0;
-  return DescribeEnd();
+  return DescribeEnd(status);
 }
 
 Result<void> Child::AwaitSuccess() {
   int status = 0;
   if (waitpid(std::exchange(pid_, 0), &status, 0) > 0 && status == 0) return {};
-  return DescribeEnd();
+  return DescribeEnd(status);
 }
 
-Failure Child::DescribeEnd() const {
+Failure Child::DescribeEnd(int status) const {
+  if (WIFSIGNALED(status))
+    return Fail(ErrorCode::kRefused, "{} was killed by SIG{}", name_, sigabbrev_np(WTERMSIG(status)));
   std::string last = "nothing";
   std::ignore = ForEachLine(log_, [&](std::string_view line) -> Result<void> {
     last = line;

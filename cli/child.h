@@ -27,7 +27,7 @@ class Child {
  private:
   Child(pid_t pid, std::string name, Path log) : pid_(pid), name_(std::move(name)), log_(std::move(log)) {}
 
-  Failure DescribeEnd() const;
+  Failure DescribeEnd(int status) const;
 
   pid_t pid_;  // 0 once it has ended.
   std::string name_;

@@ -12,6 +12,7 @@
 #include "common/api/sequences.h"
 #include "common/base/names.h"
 #include "common/io/host.h"
+#include "common/io/same_file.h"
 
 namespace idlease {
 namespace {
@@ -19,6 +20,8 @@ namespace {
 constexpr std::uint16_t kUsualPort = 7420;
 constexpr Duration kStartTimeout = 30s;
 constexpr Duration kStartPoll = 5ms;
+constexpr Duration kDirectoryPoll = 100ms;
+constexpr std::string_view kLockFile = "dev.lock";
 // The longest name that the agent gives a socket has fewer characters than this.
 constexpr std::size_t kRoomForSocketName = 17;
 
@@ -126,8 +129,10 @@ std::string ForShell(std::string_view text) {
 
 class DevCluster {
  public:
-  DevCluster(Path directory, std::uint16_t port)
-      : directory_(std::move(directory)), address_(fmt::format("127.0.0.1:{}", port)) {}
+  DevCluster(Path directory, Descriptor lock, std::uint16_t port)
+      : directory_(std::move(directory)),
+        lock_(std::move(lock)),
+        address_(fmt::format("127.0.0.1:{}", port)) {}
 
   Result<void> Run(const Invocation& call) {
     const Path allocator = TRY(FindProgram("idlease-allocator"));
@@ -150,7 +155,7 @@ class DevCluster {
     agent_.emplace(TRY(Start(agent, options)));
     if (open) TRY(Await([&] { return CheckAgentReady(directory_); }));
     if (!stopping_) TRY(Announce(call));
-    while (!stopping_) TRY(Watch(1h));
+    while (!stopping_) TRY(Watch(kDirectoryPoll));
     return {};
   }
 
@@ -170,6 +175,10 @@ class DevCluster {
 
   Result<void> Watch(Duration limit) {
     stopping_ = signals_.AwaitStop(limit);
+    if (!IsFileAt(lock_, directory_ / kLockFile))
+      return Fail(ErrorCode::kRefused,
+                  "{} was deleted or moved, so this has stopped. A new one starts again from 1",
+                  directory_.string());
     TRY(allocator_->CheckRunning());
     return agent_ ? agent_->CheckRunning() : Result<void>();
   }
@@ -202,6 +211,7 @@ class DevCluster {
 
   const Signals signals_;
   const Path directory_;
+  const Descriptor lock_;
   const Path state_ = directory_ / "allocator";
   const std::string address_;
   bool stopping_ = false;
@@ -210,17 +220,22 @@ class DevCluster {
 };
 
 Result<void> Dev(Invocation& call) {
+  if (call.options().Source("socket-dir") == "--socket-dir" &&
+      call.options().Find("socket-dir") != client::kDefaultSocketDir)
+    return Fail(ErrorCode::kInvalid,
+                "`idlease dev` takes --dir, and keeps its sockets there; leave out --socket-dir");
   for (const std::string& name : call.arguments()) TRY(CheckSequenceName(name));
   const Path directory = TRY(ChooseDirectory(call.options()));
   using enum std::filesystem::perms;
   TRY(MakeDirectory(directory, owner_all | group_read | group_exec));
-  const Result<Descriptor> lock = LockFile(directory / "dev.lock");
+  Result<Descriptor> lock = LockFile(directory / kLockFile);
   if (lock.Is(ErrorCode::kRefused))
     return Fail(ErrorCode::kRefused,
                 "`idlease dev` is already running in {}; use that one, or give another --dir",
                 directory.string());
   if (!lock) return lock.error();
-  return DevCluster(directory, TRY(ChoosePort(call.options()))).Run(call);
+  const std::uint16_t port = TRY(ChoosePort(call.options()));
+  return DevCluster(directory, *std::move(lock), port).Run(call);
 }
 
 }  // namespace

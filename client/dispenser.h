@@ -28,7 +28,7 @@ class Dispenser {
 
   // Where a caller may try for a number first.
   Lanes& lanes() const { return table_.lanes(); }
-  Wait NewWait() const { return Wait(source_.timeout()); }
+  Wait NewWait(std::optional<Deadline> began = {}) const { return Wait(source_.timeout(), began); }
 
   // If it throws, each of `ids` is -1.
   void Fill(std::int64_t* ids, std::size_t count);

@@ -16,7 +16,9 @@ class Wait {
  public:
   using Length = std::chrono::nanoseconds;
 
-  explicit Wait(Length timeout) : timeout_(timeout), slice_(timeout) {}
+  // A caller that cannot keep its Wait may make a new one, with the time at which the first began.
+  explicit Wait(Length timeout, std::optional<Deadline> began = {})
+      : timeout_(timeout), slice_(timeout), began_(began) {}
 
   Length timeout() const { return timeout_; }
 

@@ -26,9 +26,14 @@ columns AS (
        LATERAL (SELECT nullif(greatest(atttypmod, modifier), -1) - 4) packed (numeric_form)
   WHERE attnum > 0 AND NOT attisdropped AND relkind IN ('r', 'p') AND NOT relispartition
 ),
--- Calls that PostgreSQL does not track: a default that names its sequence as text, and a trigger's assignment.
+-- Calls that PostgreSQL does not track: a default that names its sequence as text, a function that is a narrow
+-- column's default, and a trigger's assignment.
 calls_by_name (relation, number, name) AS (
     SELECT adrelid, adnum, (regexp_match(pg_get_expr(adbin, adrelid), $$nextval\(+'([^']+)'::(?:text|character varying)$$))[1] FROM pg_attrdef
+  UNION
+    SELECT adrelid, adnum, call[1] FROM pg_attrdef JOIN columns ON (relation, number) = (adrelid, adnum) AND type_max < 1e18
+    JOIN pg_depend ON (classid, objid, refclassid) = ('pg_attrdef'::regclass, pg_attrdef.oid, 'pg_proc'::regclass)
+    JOIN pg_proc ON pg_proc.oid = refobjid CROSS JOIN regexp_matches(coalesce(pg_get_function_sqlbody(refobjid), prosrc), $$nextval\('([^']+)'$$, 'gi') call
   UNION
     SELECT tgrelid, attnum, call[2] FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
     CROSS JOIN regexp_matches(prosrc, $$\mnew\."?(\w+)"?\s*:?=\s*(?:coalesce\([^,;]*,\s*)?nextval\('([^']+)'$$, 'gi') call
@@ -50,21 +55,32 @@ feeds (sequence, relation, number) AS (
     JOIN pg_class ON relname = parts[2] JOIN pg_namespace schema ON schema.oid = relnamespace AND nspname = coalesce(parts[1], nspname)
 ),
 fed_columns AS (SELECT * FROM feeds JOIN columns USING (relation, number) JOIN pg_sequence ON seqrelid = sequence),
+links AS (
+  SELECT conrelid AS relation, from_number AS number, confrelid AS to_relation, to_number
+  FROM pg_constraint, unnest(conkey, confkey) AS pair (from_number, to_number) WHERE contype = 'f'
+),
+chains AS (  -- Each column that one refers to, however indirectly.
+    SELECT * FROM links
+  UNION
+    SELECT chains.relation, chains.number, links.to_relation, links.to_number
+    FROM chains JOIN links ON (links.relation, links.number) = (chains.to_relation, chains.to_number)
+),
+-- The `key` is the column to measure. For a foreign key it is the target, whose every value it must be able to hold.
 findings AS (
-    SELECT seqrelid AS sequence, relation, number, NULL AS narrower_than
+    SELECT seqrelid AS sequence, relation, number, relation AS key_relation, number AS key_number, NULL AS narrower_than
     FROM pg_sequence LEFT JOIN (SELECT sequence, relation, number FROM fed_columns) fed ON sequence = seqrelid
   UNION
-    SELECT sequence, source.relation, source.number, format('%s.%I', target.relation::regclass, target.attname)
-    FROM pg_constraint CROSS JOIN unnest(conkey, confkey) AS pair (from_number, to_number)
-    JOIN columns source ON (source.relation, source.number) = (conrelid, from_number)
-    JOIN columns target ON (target.relation, target.number) = (confrelid, to_number)
-    LEFT JOIN fed_columns fed ON (fed.relation, fed.number) = (confrelid, to_number)
-    WHERE contype = 'f' AND source.type_max < coalesce(target.type_max, 'NaN')
+    SELECT sequence, source.relation, source.number, to_relation, to_number, format('%s.%I', target.relation::regclass, target.attname)
+    FROM links JOIN columns source USING (relation, number) JOIN columns target ON (target.relation, target.number) = (to_relation, to_number)
+    LEFT JOIN (SELECT chains.relation, chains.number, sequence FROM chains JOIN fed_columns fed ON (fed.relation, fed.number) = (to_relation, to_number)) fed
+      ON (fed.relation, fed.number) = (source.relation, source.number)
+    WHERE source.type_max < coalesce(target.type_max, 'NaN')
 )
 SELECT set_config('audit.findings', coalesce(jsonb_agg(jsonb_build_object(
          'sequence', sequence, 'relation', relation, 'attname', attname, 'type', type, 'type_max', type_max, 'narrower_than', narrower_than,
+         'key_relation', key_relation, 'key', (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (key_relation, key_number)),
          'has_index', EXISTS (SELECT FROM pg_index JOIN pg_class index ON index.oid = indexrelid JOIN pg_am ON pg_am.oid = relam
-                              WHERE indrelid = relation AND indkey[0] = number AND indisvalid AND indpred IS NULL AND amname = 'btree'))), '[]')::text,
+                              WHERE indrelid = key_relation AND indkey[0] = key_number AND indisvalid AND indpred IS NULL AND amname = 'btree'))), '[]')::text,
        true) IS NULL AS ignored
 FROM findings LEFT JOIN columns USING (relation, number) \gset
 
@@ -79,14 +95,14 @@ DECLARE
   findings jsonb[] := '{}';
 BEGIN
   FOR finding IN SELECT jsonb_array_elements(current_setting('audit.findings')::jsonb) LOOP
-    relation := (finding ->> 'relation')::oid;
+    relation := (finding ->> 'key_relation')::oid;
     FOREACH query IN ARRAY ARRAY[
       'SELECT jsonb_build_object(''last_value'', last_value, ''is_called'', is_called) FROM ' || (finding ->> 'sequence')::oid::regclass,
-      CASE WHEN relation IS NOT NULL AND finding ->> 'narrower_than' IS NULL THEN format(
+      CASE WHEN relation IS NOT NULL THEN format(
         'SELECT CASE WHEN %3$L OR (SELECT sum(pg_relation_size(relid)) FROM (SELECT relid FROM pg_partition_tree(%2$L) UNION SELECT %2$L) parts) <= %4$s '
         'THEN (SELECT jsonb_build_object(''has_keys'', true, ''least_key'', min(%1$I), ''largest_key'', max(%1$I)) FROM %2$s) '
         'ELSE ''{"trouble": "no index makes its largest key cheap to find"}'' END',
-        finding ->> 'attname', relation, finding ->> 'has_index', most_bytes_to_scan) END]
+        finding ->> 'key', relation, finding ->> 'has_index', most_bytes_to_scan) END]
     LOOP
       CONTINUE WHEN query IS NULL;
       BEGIN
@@ -126,7 +142,7 @@ shares AS (
               WHEN reached IS NOT NULL THEN greatest(reached / last_possible, 0) END AS used
   FROM readings LEFT JOIN by_sequence USING (sequence), LATERAL (
     SELECT trunc(CASE WHEN rises THEN least(seqmax, type_max) ELSE greatest(seqmin, -type_max - 1) END) AS last_possible,
-           CASE WHEN rises THEN greatest(next_value - 1, largest) ELSE least(next_value + 1, least) END AS reached) ends
+           CASE WHEN rises THEN greatest(next_value - 1, largest, largest_key) ELSE least(next_value + 1, least, least_key) END AS reached) ends
 )
 SELECT sequence::regclass, relation::regclass || '.' || quote_ident(attname) AS "column", type, next_value, largest_key, last_possible,
        trunc(100 * used, 1) AS percent_used,

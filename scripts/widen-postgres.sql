@@ -1,8 +1,8 @@
 -- Prints a migration that widens an integer key to bigint, with every column that refers to it, while the
 -- tables stay in use. This file only reads the catalogs. It needs PostgreSQL 14 or later.
 --
---   psql -At -v key=orders.id -f widen-postgres.sql DATABASE > widen.sql
---   psql -f widen.sql DATABASE
+--   psql -XAt -v key=orders.id -f widen-postgres.sql DATABASE > widen.sql &&
+--   psql -X -f widen.sql DATABASE
 --
 -- The first half of this file works out the plan. The second half prints it, among the fixed parts of the migration.
 \set QUIET on
@@ -50,6 +50,7 @@ SELECT replace(:'settings', 'SET ', '; SET LOCAL ') AS local_settings \gset
 :local_settings;
 
 -- The key, and each column that refers to it, however indirectly. The narrow ones get a wide twin.
+-- Twins are named after names and never after numbers, which a dump and restore would change.
 SELECT $$
   WITH RECURSIVE family (relation, number) AS (
       SELECT attrelid, attnum FROM pg_attribute WHERE (attrelid, attname) = ($$ || quote_literal(attrelid::regclass) || '::regclass, ' || quote_literal(attname) || $$)
@@ -58,7 +59,7 @@ SELECT $$
       WHERE referred = number
   ),
   narrow AS (
-    SELECT pg_attribute.*, attrelid::regclass AS relation, 'idlease_widening_' || attnum AS twin
+    SELECT pg_attribute.*, attrelid::regclass AS relation, 'idlease_widening_' || left(md5(attname), 8) AS twin
     FROM family JOIN pg_attribute ON (attrelid, attnum) = (relation, number) WHERE atttypid <> 'bigint'::regtype
   ),
   dependents AS (
@@ -130,6 +131,24 @@ twin_indexes AS (
   SELECT indexes.*, relname, relnamespace::regnamespace AS schema, 'idlease_widening_' || left(md5(definition), 16) AS twin
   FROM indexes JOIN pg_class ON oid = indexrelid
 ),
+-- PostgreSQL does not track what a function's body uses, so these are searched for what is known to break.
+-- `body` lacks the uses of * that name each column, such as to_jsonb(NEW.*).
+functions AS (
+  SELECT pg_proc.oid::regprocedure AS function, proname, proargtypes::oid[] AS argument_types, prorettype,
+         regexp_replace(prosrc, '\m(to_jsonb?|row_to_json|hstore)\s*\(\s*\w+\.\*\s*\)|--[^\n]*', '', 'gi') AS body
+  FROM pg_proc JOIN pg_language ON pg_language.oid = prolang
+  WHERE lanname IN ('sql', 'plpgsql') AND pronamespace::regnamespace::text NOT IN ('pg_catalog', 'information_schema', 'idlease_widening')
+),
+positional_functions AS (
+  SELECT function, relation FROM functions, tables JOIN pg_class ON pg_class.oid = relation, LATERAL (
+    SELECT '(select\s+|returning\s+|\.)\*' AS star, '(\S+\.)?"?' || regexp_replace(relname, '\W', '.', 'g') || '"?' AS name) patterns
+  WHERE body ~* format('\minsert\s+into\s+%s\s+(values|select)\M', name)
+     OR body ~* format('\minsert\M[^;]*%s[^;]*\mfrom\s+%s(\W|$)', star, name)
+     OR body ~* ('\minsert\M[^;]*' || star) AND function::oid IN (SELECT tgfoid FROM user_triggers WHERE tgrelid = relation)
+     -- Its result is matched with its declared columns by position.
+     OR CASE WHEN prorettype = reltype THEN body ~* '(^|return\s+query)\s*select\M' AND body !~* star
+             ELSE body ~* format('(^|return\s+query)\s*select\s+(\w+\.)?\*[^;]*\mfrom\s+%s(\W|$)', name) END
+),
 grants AS (
   SELECT target, columns, owner, granted.* FROM (
       SELECT 'TABLE ' || relation, format(' (%I)', attname), relowner, attacl FROM narrow JOIN pg_class ON oid = attrelid
@@ -144,7 +163,7 @@ refusals (reason) AS (
   UNION SELECT format('%s.%I is a generated column', relation, attname) FROM narrow WHERE attgenerated <> ''
   UNION SELECT format('%s is partitioned, a partition, inherited, typed, or not a table', oid::regclass) FROM locked
     WHERE relkind <> 'r' OR reloftype <> 0 OR EXISTS (SELECT FROM pg_inherits WHERE oid IN (inhrelid, inhparent))
-  UNION SELECT format('%s uses a column that must be replaced', pg_describe_object(classid, objid, objsubid)) FROM dependents
+  UNION SELECT format('%s uses a column that must be replaced', replace(pg_describe_object(classid, objid, objsubid), 'rule _RETURN on ', '')) FROM dependents
     WHERE (classid, objid) NOT IN (
       SELECT 'pg_class'::regclass, indexrelid FROM indexes UNION ALL SELECT 'pg_class'::regclass, seqrelid FROM sequences
       UNION ALL SELECT 'pg_trigger'::regclass, oid FROM triggers
@@ -166,8 +185,14 @@ refusals (reason) AS (
     FROM user_triggers WHERE fires_at_any_update AND tgenabled <> 'O'
   UNION SELECT format('trigger %I on %s would fire after the one that copies the key; give it a name in ASCII', tgname, tgrelid::regclass)
     FROM user_triggers WHERE precedes_row AND tgname > '~idlease_widening'
-  UNION SELECT format('trigger %I on %s uses NEW.* or OLD.*, so it relies on the order of the columns', tgname, tgrelid::regclass)
-    FROM user_triggers JOIN pg_proc ON pg_proc.oid = tgfoid WHERE prosrc ~* '\minsert\M[^;]*\m(new|old)\)?\.\*'
+  UNION SELECT format('function %s relies on the order of the columns of %s; make it name each, and return no whole row by position', function, relation)
+    FROM positional_functions
+  UNION SELECT format('trigger %I on %s passes %I to %s, which takes no bigint', tgname, relation, attname, callee.function)
+    FROM user_triggers JOIN narrow ON relation = tgrelid JOIN functions caller ON caller.function = tgfoid
+    JOIN functions callee ON caller.body ~* format('\m%s"?\s*\([^;()]*\m(new|old)\."?%s"?\s*[,)]',
+                                                   regexp_replace(callee.proname, '\W', '.', 'g'), regexp_replace(attname, '\W', '.', 'g'))
+    WHERE atttypid = ANY (callee.argument_types)
+      AND NOT EXISTS (SELECT FROM functions wide WHERE wide.proname = callee.proname AND 'bigint'::regtype = ANY (wide.argument_types))
   UNION SELECT format('the widening of %s is unfinished; finish it, or give it up with CALL idlease_widening.finish()', obj_description(oid, 'pg_namespace'))
     FROM pg_namespace WHERE nspname = 'idlease_widening' AND obj_description(oid, 'pg_namespace') IS DISTINCT FROM :'key'
 ),
@@ -197,7 +222,8 @@ statements (step, place, sql) AS (
   UNION ALL SELECT 'fill', 1, format('CALL idlease_widening.fill(%L, %L, %L);', relation, assignments, is_unfilled) FROM tables
   UNION ALL SELECT 'fill', 2, format('ALTER TABLE %s VALIDATE CONSTRAINT idlease_widening;', relation) FROM tables
 
-  UNION ALL SELECT 'index', 1, format('SELECT idlease_widening.twin_index(%L, %L) \gexec', indexrelid::regclass, twin) FROM twin_indexes
+  -- A unique twin can refuse a write that the original would let through, so those are built last.
+  UNION ALL SELECT 'index', CASE WHEN indisunique THEN 3 ELSE 1 END, format('SELECT idlease_widening.twin_index(%L, %L) \gexec', indexrelid::regclass, twin) FROM twin_indexes
   UNION ALL SELECT 'index', 2, format('ANALYZE %s;', relation) FROM tables
 
   -- To alter a sequence in the swap could deadlock with a caller of nextval, so it is done before and after.
@@ -207,6 +233,9 @@ statements (step, place, sql) AS (
     FROM sequences WHERE deptype = 'a' AND twin IS NOT NULL
   UNION ALL SELECT 'finish', 1, format('INSERT INTO idlease_widening.chores VALUES (%L, true) ON CONFLICT DO NOTHING;', format('ALTER SEQUENCE %s AS bigint', sequence))
     FROM sequences WHERE seqtypid <> 'bigint'::regtype AND deptype IS DISTINCT FROM 'i'
+  UNION ALL SELECT 'finish', 2, format(E'SELECT %L AS warning \\gset\n\\warn :warning', format('The sequence %s keeps its own MAXVALUE of %s. To go past that, run ALTER SEQUENCE %1$s NO MAXVALUE.', sequence, seqmax))
+    FROM sequences WHERE seqincrement > 0 AND seqmax <= 2147483647
+     AND (seqtypid, seqmax) NOT IN (('smallint'::regtype, 32767), ('integer'::regtype, 2147483647))
 
   UNION ALL SELECT 'swap', 1, format('ALTER TABLE %s DROP CONSTRAINT %I;', conrelid::regclass, conname) FROM constraints WHERE contype = 'f'
   UNION ALL SELECT 'swap', 2, format('DROP TRIGGER %I ON %s;', tgname, tgrelid::regclass) FROM triggers
@@ -223,6 +252,7 @@ statements (step, place, sql) AS (
       CASE WHEN seqincrement > 0 AND seqmax = type_max THEN 'NO MAXVALUE' ELSE 'MAXVALUE ' || seqmax END,
       seqcache, CASE WHEN seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END, (pg_identify_object('pg_class'::regclass, seqrelid, 0)).schema)
     FROM identities, LATERAL (SELECT CASE seqtypid WHEN 'smallint'::regtype THEN 32767 ELSE 2147483647 END::bigint) limits (type_max)
+  UNION ALL SELECT 'swap', 5, format('CALL idlease_widening.revoke_default_privileges(%L);', sequence) FROM identities
   UNION ALL SELECT 'swap', 5, format('ALTER TABLE %s DROP %I;', relation, attname) FROM narrow
   UNION ALL SELECT 'swap', 6, format('ALTER TABLE %s RENAME %I TO %I;', relation, twin, attname) FROM narrow
   UNION ALL SELECT 'swap', 6, format('ALTER INDEX %s.%I RENAME TO %I;', schema, twin, relname) FROM twin_indexes
@@ -474,6 +504,11 @@ BEGIN
   DROP TABLE idlease_widening.model;
 END $$;
 
+CREATE OR REPLACE PROCEDURE idlease_widening.revoke_default_privileges(sequence regclass) LANGUAGE plpgsql AS $$ BEGIN
+  EXECUTE (SELECT format('REVOKE ALL ON SEQUENCE %s FROM PUBLIC%s', sequence, string_agg(DISTINCT ', ' || grantee::regrole, ''))
+           FROM pg_class, aclexplode(relacl) WHERE oid = sequence AND grantee NOT IN (0, relowner));
+END $$;
+
 -- Open sessions have compiled the table's triggers for the narrow type, and would fail. Any change to a function renews it.
 CREATE OR REPLACE PROCEDURE idlease_widening.recompile_triggers(relation regclass) LANGUAGE plpgsql AS $$
 DECLARE
@@ -500,7 +535,7 @@ BEGIN
   FOR leftover IN
       SELECT attrelid::regclass::text AS relation,
              format('DROP TRIGGER IF EXISTS "~idlease_widening" ON %1$s; ALTER TABLE %1$s %2$s', attrelid::regclass, string_agg(format('DROP %I', attname), ', ')) AS statement
-      FROM pg_attribute JOIN pg_class ON oid = attrelid WHERE relkind = 'r' AND attname ~ '^idlease_widening_\d+$' GROUP BY attrelid
+      FROM pg_attribute JOIN pg_class ON oid = attrelid WHERE relkind = 'r' AND attname ~ '^idlease_widening_[0-9a-f]{8}$' GROUP BY attrelid
     UNION ALL
       SELECT indrelid::regclass::text, format('DROP INDEX IF EXISTS %s.%I', relnamespace::regnamespace, relname)
       FROM pg_index JOIN pg_class ON oid = indexrelid WHERE relname ~ '^idlease_widening_[0-9a-f]{16}$'
@@ -517,12 +552,15 @@ SELECT format($text$-- Whether any column is still narrow. It fails if the schem
 CREATE OR REPLACE FUNCTION idlease_widening.is_due() RETURNS boolean LANGUAGE plpgsql SET jit = off
 %4$s AS %1$s
 DECLARE
-  fingerprint text := (%2$s);
+  fingerprint text;
 BEGIN
+  fingerprint := (%2$s);
   IF fingerprint <> %3$L THEN
     RAISE 'the schema has changed since this migration was printed, or is another database''s; print it again, and run that';
   END IF;
   RETURN fingerprint IS NOT NULL;
+EXCEPTION WHEN undefined_table OR invalid_schema_name THEN
+  RAISE 'this migration is for another database: %%', SQLERRM;
 END %1$s;
 
 DO %1$s BEGIN
@@ -556,6 +594,7 @@ SELECT idlease_widening.briefly(%11$L, %1$s
 
 \else
 COMMIT;
+\echo 'None of the columns is narrow any more.'
 \endif
 
 \echo '6. Widening the sequences, and validating the constraints'

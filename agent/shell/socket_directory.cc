@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/names.h"
+#include "common/io/same_file.h"
 #include "common/io/unix_socket.h"
 
 namespace idlease {
@@ -73,6 +74,8 @@ Result<void> SocketDirectory::Replace(const Path& socket, mode_t mode, const Lis
 }
 
 SocketDirectory::~SocketDirectory() {
+  // If the directory was deleted and made again, the sockets in it are another agent's.
+  if (!IsFileAt(lock_, path_ / "agent.lock")) return;
   for (const Path& socket : sockets_) unlink(socket.c_str());
 }
 

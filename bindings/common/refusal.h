@@ -9,7 +9,7 @@
 
 namespace idlease::bindings {
 
-// The longest that a waiting call takes to notice Ctrl-C, an interrupt or a cancelled query.
+// The longest that a waiting call takes to notice Ctrl-C or a cancelled query.
 inline constexpr std::chrono::milliseconds kSlice{50};
 
 struct Refusal {

@@ -9,8 +9,13 @@
 namespace idlease::bindings {
 namespace {
 
+using namespace std::chrono_literals;
 using client::Dispenser;
 using client::Wait;
+
+Dispenser& DispenserAt(jlong address) {
+  return *reinterpret_cast<Dispenser*>(address);  // NOLINT(performance-no-int-to-ptr): Java has no pointers.
+}
 
 // The class idlease.Native, during one call from it.
 class Caller {
@@ -26,14 +31,16 @@ class Caller {
     return std::invoke_result_t<Action>();
   }
 
-  // Repeats `attempt` until it succeeds.
-  auto Await(const Dispenser& dispenser, auto attempt) const {
-    for (Wait wait = dispenser.NewWait();;) {
-      wait.NextSlice(kSlice);
-      if (auto result = attempt(wait)) return result;
-      if (IsInterrupted())
-        throw Error(IDLEASE_UNREACHABLE, "the thread was interrupted while it waited for the agent");
-    }
+  // Waits only briefly, since a virtual thread keeps its carrier while it is here. Native.java explains
+  // `waiting`.
+  jlong Try(jlong address, jlong waiting, auto attempt) const {
+    return Guard([&]() -> jlong {
+      Dispenser& dispenser = DispenserAt(address);
+      Wait wait = waiting == 0 ? dispenser.NewWait() : dispenser.NewWait(client::Deadline(-waiting));
+      wait.NextSlice(waiting == 0 ? 1ms : 0ms);
+      const std::optional<jlong> result = attempt(dispenser, wait);
+      return result ? *result : -wait.Began().count();
+    });
   }
 
   std::string Read(jbyteArray bytes) const {
@@ -49,14 +56,7 @@ class Caller {
   }
 
  private:
-  bool IsInterrupted() const {
-    const bool interrupted =
-        env_->CallStaticBooleanMethod(native_, env_->GetStaticMethodID(native_, "isInterrupted", "()Z")) != 0;
-    return env_->ExceptionCheck() != 0 || interrupted;
-  }
-
   void Refuse(const Refusal& refusal) const {
-    if (env_->ExceptionCheck() != 0) return;
     auto* const code = env_->NewStringUTF(refusal.Code());
     auto* const message =
         code != nullptr ? env_->NewByteArray(static_cast<jsize>(refusal.message.size())) : nullptr;
@@ -69,14 +69,6 @@ class Caller {
   JNIEnv* env_;
   jclass native_;
 };
-
-Dispenser& DispenserAt(jlong address) {
-  return *reinterpret_cast<Dispenser*>(address);  // NOLINT(performance-no-int-to-ptr): Java has no pointers.
-}
-
-Dispenser::Share TakeShare(const Caller& caller, Dispenser& dispenser, std::uint64_t taken) {
-  return *caller.Await(dispenser, [&](Wait& wait) { return dispenser.TryTakeShare(taken, wait); });
-}
 
 }  // namespace
 
@@ -99,30 +91,35 @@ JNIEXPORT jobject Java_idlease_Native_mappingsWord(JNIEnv* env, jclass, jlong di
   return env->NewDirectByteBuffer(&DispenserAt(dispenser).lanes().mappings, sizeof(client::Word));
 }
 
-JNIEXPORT jlong Java_idlease_Native_nextTimed(JNIEnv* env, jclass native, jlong address) {
-  const Caller caller(env, native);
-  return caller.Guard([&] { return static_cast<jlong>(TakeShare(caller, DispenserAt(address), 0).first); });
-}
-
-JNIEXPORT void Java_idlease_Native_takeShare(JNIEnv* env, jclass native, jlong address, jlong taken,
-                                             jlongArray into) {
-  const Caller caller(env, native);
-  caller.Guard([&] {
-    const Dispenser::Share share = TakeShare(caller, DispenserAt(address), static_cast<std::uint64_t>(taken));
-    const std::array fields{share.first,  share.count,    share.step,
-                            share.recall, share.mappings, static_cast<std::uint64_t>(share.expiry.count())};
-    env->SetLongArrayRegion(into, 0, fields.size(), reinterpret_cast<const jlong*>(fields.data()));
+JNIEXPORT jlong Java_idlease_Native_nextTimed(JNIEnv* env, jclass native, jlong address, jlong waiting) {
+  return Caller(env, native).Try(address, waiting, [](Dispenser& dispenser, Wait& wait) {
+    return dispenser.TryTakeShare(0, wait).transform(
+        [](const Dispenser::Share& share) { return static_cast<jlong>(share.first); });
   });
 }
 
-JNIEXPORT jint Java_idlease_Native_nextText(JNIEnv* env, jclass native, jlong address, jbyteArray into) {
+JNIEXPORT jlong Java_idlease_Native_takeShare(JNIEnv* env, jclass native, jlong address, jlong waiting,
+                                              jlong taken, jlongArray into) {
+  return Caller(env, native).Try(address, waiting, [&](Dispenser& dispenser, Wait& wait) {
+    return dispenser.TryTakeShare(static_cast<std::uint64_t>(taken), wait)
+        .transform([&](const Dispenser::Share& share) {
+          const std::array fields{share.first,    share.count,
+                                  share.step,     share.recall,
+                                  share.mappings, static_cast<std::uint64_t>(share.expiry.count())};
+          env->SetLongArrayRegion(into, 0, fields.size(), reinterpret_cast<const jlong*>(fields.data()));
+          return jlong{0};
+        });
+  });
+}
+
+JNIEXPORT jlong Java_idlease_Native_nextText(JNIEnv* env, jclass native, jlong address, jlong waiting,
+                                             jbyteArray into) {
   const Caller caller(env, native);
-  Dispenser& dispenser = DispenserAt(address);
-  return caller.Guard([&] {
-    const Dispenser::Text text =
-        caller.Await(dispenser, [&](Wait& wait) { return dispenser.TryNextText(wait); });
+  return caller.Try(address, waiting, [&](Dispenser& dispenser, Wait& wait) -> std::optional<jlong> {
+    const Dispenser::Text text = dispenser.TryNextText(wait);
+    if (!text) return std::nullopt;
     caller.Write(into, text.id);
-    return static_cast<jint>(text.id.size());
+    return std::ssize(text.id);
   });
 }
 

@@ -32,9 +32,11 @@ std::string StringOf(napi_env env, napi_value value) {
 }
 
 napi_value Throw(napi_env env, napi_value error_class, const std::exception& exception) {
-  const Refusal refusal(exception, std::string_view(exception.what()).contains("round")
-                                       ? "nextBigInt() or nextText()"
-                                       : "nextText()");
+  Refusal refusal(exception, std::string_view(exception.what()).contains("round")
+                                 ? "nextBigInt() or nextText()"
+                                 : "nextText()");
+  if (refusal.message.contains("in time"))
+    refusal.message += "; it may be waiting for its first lease, so `await ready()` at the start";
   const std::array arguments{ToJs(env, refusal.Code()), ToJs(env, refusal.message)};
   napi_value error = nullptr;
   napi_new_instance(env, error_class, arguments.size(), arguments.data(), &error);

@@ -131,8 +131,7 @@ PG_FUNCTION_INFO_V1(idlease_sql_next_uuid);
 Datum idlease_sql_next_uuid(PG_FUNCTION_ARGS) {
   const std::string_view kind = TextArgument(fcinfo, 0);
   if (kind != "uuid7" && kind != "uuid4")
-    Check({IDLEASE_WIDE,
-           "WIDE only the kinds uuid7 and uuid4 give UUIDs; use idlease.next() or idlease.next_text()"});
+    Check({IDLEASE_INVALID, "INVALID the kinds of UUID are 'uuid7' and 'uuid4'"});
   std::array<char, IDLEASE_TEXT_SIZE + 1> id{};
   Await(kind, Wanted::kText).text.copy(id.data(), IDLEASE_TEXT_SIZE);
   return DirectFunctionCall1(uuid_in, CStringGetDatum(id.data()));

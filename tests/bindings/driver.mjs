@@ -33,6 +33,8 @@ function misuse() {
     () => new Sequence("orders", { timeout: 0 }),
     () => new Sequence("orders", { timeout: NaN }),
     () => new Sequence("orders", { socketDir: 5 }),
+    () => new Sequence("orders", "/run/idlease"),
+    () => new Sequence("orders", { socket_dir: "/run/idlease" }),
     () => sequence.take(),
     () => sequence.take(-1),
     () => sequence.take(1.5),

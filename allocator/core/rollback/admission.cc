@@ -108,9 +108,10 @@ void Admission::CloseUnvouched() {
   context_.gate.Close(
       StoreState::kCopied,
       fmt::format("this allocator's state directory is a copy, so it may not know of the latest leases. {}",
-                  origin->put_back ? "It was put back over a newer one. Run `idlease recover`"
-                                   : "Run `idlease recover`. Add --moved only if the original was stopped "
-                                     "before the copy was made, and has not run since"));
+                  origin->put_back
+                      ? "It was put back over a newer one. Run `idlease recover`"
+                      : "Run `idlease recover`. If this is an older copy, do not add --moved, which is only "
+                        "for a directory whose original has never run since it was copied"));
 }
 
 // With no peer, the store and the witness may have gone back together. Only running agents can tell.

@@ -6,6 +6,8 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongUnaryOperator;
 
 /**
  * Shares one connection's IDs among threads. A native call costs several times what counting does, so each thread
@@ -14,6 +16,8 @@ import java.nio.LongBuffer;
 final class Cursor {
   private static final int SHORTCUTS = 1024;
   private static final int TEXT_SIZE = 64;
+  private static final long FIRST_PAUSE_NANOS = 500_000;
+  private static final long LONGEST_PAUSE_NANOS = 20_000_000;
 
   /** Keeps the fields of two lanes off one cache line. */
   @SuppressWarnings("unused")
@@ -56,7 +60,7 @@ final class Cursor {
   }
 
   long next() {
-    if (isTimed) return Native.nextTimed(dispenser);
+    if (isTimed) return await(waiting -> Native.nextTimed(dispenser, waiting));
     Lane lane = ownLane();
     long id = lane.next;
     if (id == lane.end || isRecalled(lane)) id = refill(lane);
@@ -68,7 +72,21 @@ final class Cursor {
   String nextText() {
     Lane lane = ownLane();
     lane.next = lane.end; // Its numbers are below the text that comes now.
-    return new String(lane.text, 0, 0, Native.nextText(dispenser, lane.text));
+    return new String(lane.text, 0, 0, (int) await(waiting -> Native.nextText(dispenser, waiting, lane.text)));
+  }
+
+  /** It sleeps here and not in native code, so that a virtual thread gives up its carrier. */
+  private static long await(LongUnaryOperator attempt) {
+    long result = attempt.applyAsLong(0);
+    for (long pause = FIRST_PAUSE_NANOS; result < 0; pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS)) {
+      LockSupport.parkNanos(pause);
+      if (Thread.currentThread().isInterrupted()) {
+        throw new IdleaseException(
+            IdleaseException.Code.UNREACHABLE, "UNREACHABLE the thread was interrupted while it waited for the agent");
+      }
+      result = attempt.applyAsLong(result);
+    }
+    return result;
   }
 
   @SuppressWarnings("deprecation") // Java 17 has no threadId().
@@ -97,7 +115,7 @@ final class Cursor {
     if (lane.next != lane.end) lane.taken = 0;
     lane.end = lane.next;
     long[] share = lane.share;
-    Native.takeShare(dispenser, lane.taken, share);
+    await(waiting -> Native.takeShare(dispenser, waiting, lane.taken, share));
     lane.end = share[0] + share[1] * share[2];
     lane.taken += share[1];
     lane.step = share[2];

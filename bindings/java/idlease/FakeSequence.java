@@ -25,7 +25,9 @@ public final class FakeSequence implements IdSource {
 
   @Override
   public long next() {
-    return next.getAndIncrement();
+    long id = next.getAndUpdate(last -> last < 0 ? last : last + 1);
+    if (id < 0) throw new IdleaseException(IdleaseException.Code.EXHAUSTED, "EXHAUSTED the fake has no IDs left");
+    return id;
   }
 
   @Override

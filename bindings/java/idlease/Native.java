@@ -45,22 +45,20 @@ final class Native {
   /** The word that changes when that one comes to be another agent's. */
   static native ByteBuffer mappingsWord(long dispenser);
 
+  // The next three hardly wait. A negative result means that the agent has yet to answer, and is to be passed back
+  // as `waiting` in another try. For the first try, `waiting` is 0.
+
   /** Gives one ID that carries the time. */
-  static native long nextTimed(long dispenser);
+  static native long nextTimed(long dispenser, long waiting);
 
   /** Fills {@code share} with the first number, the count, the step, those two words, and its expiry or 0. */
-  static native void takeShare(long dispenser, long taken, long[] share);
+  static native long takeShare(long dispenser, long waiting, long taken, long[] share);
 
   /** Writes an ID into {@code text}, and returns its length. */
-  static native int nextText(long dispenser, byte[] text);
+  static native long nextText(long dispenser, long waiting, byte[] text);
 
-  // The native code calls these two.
-
+  /** The native code calls this. */
   private static void refuse(String code, byte[] message) {
     throw new IdleaseException(IdleaseException.Code.valueOf(code), new String(message, UTF_8));
-  }
-
-  private static boolean isInterrupted() {
-    return Thread.currentThread().isInterrupted();
   }
 }

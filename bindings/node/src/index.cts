@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { openCursor } from "./cursor.cjs";
-import { checkWholeNumber, IdleaseError, inBatches } from "./source.cjs";
+import { checkOptions, checkString, checkWholeNumber, IdleaseError, inBatches } from "./source.cjs";
 import type { IdSource, ReadyOptions } from "./source.cjs";
 
 export { IdleaseError };
@@ -9,18 +9,16 @@ export type { Code, IdSource, ReadyOptions } from "./source.cjs";
 export interface SequenceOptions {
   /** The directory of the agent's sockets. The default is `$IDLEASE_SOCKET_DIR`, or else `/run/idlease`. */
   socketDir?: string;
-  /** How long a call may hold up the event loop while it waits for the agent, in milliseconds. The default is 250. */
+  /** How long a call may hold up the event loop while it waits for the agent, in milliseconds. The default is 500. */
   timeout?: number;
 }
 
 const LONGEST_TIMEOUT = 86_400_000;
 const POLL_INTERVAL = 5;
 
-function checkString(what: string, value: string): void {
-  if (typeof value !== "string") throw new TypeError(`${what} must be a string, not ${typeof value}`);
-}
-
-async function awaitId(name: string, poll: () => boolean, { timeout = 30_000, signal }: ReadyOptions): Promise<void> {
+async function awaitId(name: string, poll: () => boolean, options: ReadyOptions): Promise<void> {
+  checkOptions(options, "timeout", "signal");
+  const { timeout = 30_000, signal } = options;
   checkWholeNumber("the timeout", timeout, 0, LONGEST_TIMEOUT);
   const deadline = performance.now() + timeout;
   let setback = new IdleaseError("UNREACHABLE", `UNREACHABLE the agent gave no ID of ${name} in ${timeout} ms`);
@@ -48,8 +46,10 @@ export class Sequence implements IdSource {
 
   constructor(
     readonly name: string,
-    { socketDir = process.env.IDLEASE_SOCKET_DIR ?? "", timeout = 250 }: SequenceOptions = {},
+    options: SequenceOptions = {},
   ) {
+    checkOptions(options, "socketDir", "timeout");
+    const { socketDir = process.env.IDLEASE_SOCKET_DIR ?? "", timeout = 500 } = options;
     checkString("the sequence's name", name);
     checkString("socketDir", socketDir);
     checkWholeNumber("the timeout", timeout, 1, LONGEST_TIMEOUT);

@@ -54,6 +54,15 @@ export function checkWholeNumber(what: string, value: number, least: number, mos
   }
 }
 
+export function checkString(what: string, value: string): void {
+  if (typeof value !== "string") throw new TypeError(`${what} must be a string, not ${typeof value}`);
+}
+
+export function checkOptions(options: object, ...known: string[]): void {
+  if (typeof options === "object" && options !== null && Object.keys(options).every((key) => known.includes(key))) return;
+  throw new TypeError(`the options must be an object, with only ${known.join(" and ")}`);
+}
+
 /** Makes a function that gives many IDs out of one that gives one. */
 export function inBatches<Id>(next: () => Id): (count: number) => Id[] {
   return (count) => {

@@ -1,22 +1,28 @@
 // A stand-in for unit tests. It needs no agent and no native code.
-import { checkWholeNumber, inBatches } from "./source.cjs";
+import { checkOptions, checkString, IdleaseError, inBatches } from "./source.cjs";
 import type { IdSource } from "./source.cjs";
+
+const JS_SAFE_MAX = 9_000_000_000_000_000n;
 
 /** Counts up from `start`, in memory. Another fake gives the same IDs, so keep them out of real data. */
 export class FakeSequence implements IdSource {
-  #next: number;
+  #next: bigint;
 
   constructor(
     readonly name = "fake",
-    { start = 1 }: { start?: number } = {},
+    options: { start?: number | bigint } = {},
   ) {
-    checkWholeNumber("the start", start, 0, 9_000_000_000_000_000);
-    this.#next = start;
+    checkString("the name", name);
+    checkOptions(options, "start");
+    this.#next = BigInt(options.start ?? 1);
   }
 
-  readonly next = (): number => this.#next++;
-  readonly nextBigInt = (): bigint => BigInt(this.next());
-  readonly nextText = (): string => String(this.next());
+  readonly next = (): number => {
+    if (this.#next > JS_SAFE_MAX) throw new IdleaseError("WIDE", "WIDE a number would round it; use nextBigInt() or nextText()");
+    return Number(this.nextBigInt());
+  };
+  readonly nextBigInt = (): bigint => this.#next++;
+  readonly nextText = (): string => String(this.nextBigInt());
   readonly take = inBatches(this.next);
   readonly takeBigInt = inBatches(this.nextBigInt);
   readonly takeText = inBatches(this.nextText);

@@ -52,6 +52,8 @@ class Draw(_Described, Cursor, Generic[Id]):
     ) -> "Draw[Id]":
         if not isinstance(name, str):
             raise TypeError(f"the sequence's name must be a str, not {type(name).__name__}")
+        if not isinstance(timeout, int | float):
+            raise TypeError(f"the timeout must be a number of seconds, not {type(timeout).__name__}")
         if not 0 < timeout <= LONGEST_TIMEOUT:
             raise ValueError(f"the timeout must be above 0 and at most {LONGEST_TIMEOUT:,.0f} s, not {timeout}")
         directory = "" if socket_dir is None else os.fsdecode(socket_dir)
@@ -85,17 +87,15 @@ class Sequence(_Described):
         self.next_text = Draw(name, text=True, socket_dir=socket_dir, timeout=timeout)
         self.name = name
         self._options = self.next._options
-        self._numbers = self.next
-        self._texts = self.next_text
         self._has_numbers = True
 
     def take(self, count: int) -> list[int]:
         """Gives exactly `count` IDs, as numbers."""
-        return self._numbers.take(check_count(count))
+        return self.next.take(check_count(count))
 
     def take_text(self, count: int) -> list[str]:
         """Gives exactly `count` IDs, as text."""
-        return self._texts.take(check_count(count))
+        return self.next_text.take(check_count(count))
 
     def __call__(self) -> int | str:
         """Gives one ID, for a column's default: a number if the sequence has numbers, or else text."""

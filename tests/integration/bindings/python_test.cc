@@ -37,9 +37,12 @@ TEST_P(Python, TheExamplesRunAndNoCopyHasTheOriginalsIds) {
   EXPECT_TRUE(Run(Snippet("README.md", "first.py")).starts_with("1\n[2, 3, 4]\n"));
   EXPECT_TRUE(Has(Run(Snippet("docs/python.md", "ids.py")), "NOSEQ"));
   EXPECT_EQ(Run(R"(
-import copy, idlease, multiprocessing, pickle
+import copy, idlease.testing, multiprocessing, pickle
 orders = idlease.Sequence("orders")
-ids = orders.take(20_000)
+with idlease.testing.fake_sequences():
+    assert orders.next() == 1
+ids = [orders.next()] + orders.take(19_999)
+assert ids[0] > 1
 for twin in copy.copy(orders), copy.deepcopy(orders), pickle.loads(pickle.dumps(orders)), orders:
     assert twin == orders
     ids += twin.take(100)
@@ -102,6 +105,13 @@ DATABASES = dict(default=dict(ENGINE="django.db.backends.postgresql", NAME="post
   manage("no agent", {"makemigrations", "shop"});
   manage("no agent", {"migrate"});
   EXPECT_TRUE(Has(manage("no agent", {"makemigrations", "--check"}), "No changes"));
+  EXPECT_TRUE(Has(manage("no agent", {"shell", "-c", R"(
+from idlease.testing import fake_sequences
+from shop.models import Order
+with fake_sequences(start=7):
+    order = Order()
+print(repr((order.id, order.code))))"}),
+                  "(7, '7')"));
   manage(directory, {"shell", "-c", R"(
 from shop.models import Order
 assert Order.objects.create().id == 1

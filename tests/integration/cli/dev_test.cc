@@ -1,4 +1,6 @@
 // `idlease dev`, and the Compose file that runs it.
+#include <csignal>
+
 #include "tests/integration/expectations.h"
 #include "tests/support/snippets.h"
 
@@ -75,7 +77,20 @@ TEST_F(Dev, ACopyOfItsDirectoryServesNothingAndSaysWhy) {
   EXPECT_EQ(copy.Stop(), 0);
 }
 
+TEST_F(Dev, StopsWhenItsDirectoryIsDeletedAndLeavesItsSuccessorsSockets) {
+  Process& first = Start({"--dir", "state", "orders"});
+  first.Signal(SIGSTOP);
+  std::filesystem::remove_all(home / "state");
+  Process& second = Start({"--dir", "state", "orders"});
+  first.Signal(SIGCONT);
+  EXPECT_EQ(first.Wait(), 1);
+  EXPECT_TRUE(Has(first.Log(), "was deleted or moved"));
+  EXPECT_EQ(Beside(second, "idlease next orders").out, "1\n");
+  EXPECT_EQ(second.Stop(), 0);
+}
+
 TEST_F(Dev, NamesWhatIsWrong) {
+  EXPECT_TRUE(Exits(Execute(Command({"--socket-dir", "here"})), 2, "takes --dir"));
   EXPECT_TRUE(Exits(Execute(Command({"no good"})), 2, "not a sequence name"));
   EXPECT_TRUE(Exits(Execute(Command({"--dir", std::string(100, 'x')})), 2, "too long a path"));
   const Deployment other({.agents = 0});

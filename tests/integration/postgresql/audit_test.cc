@@ -79,14 +79,35 @@ TEST_P(Audit, HasARowForEverySequenceHoweverItIsUsed) {
     CREATE SEQUENCE by_domain START 601;
     CREATE DOMAIN counted AS numeric(3) DEFAULT nextval('by_domain');
     CREATE TABLE c (id counted);
+    CREATE SEQUENCE by_function START 1100000001;
+    CREATE FUNCTION new_id() RETURNS bigint LANGUAGE sql AS $$ SELECT nextval('by_function') $$;
+    CREATE TABLE d (id int DEFAULT new_id());
     CREATE SEQUENCE by_application START 2100000001;)");
   const Words rows = Rows();
-  ASSERT_EQ(rows.size(), 4U);
+  ASSERT_EQ(rows.size(), 5U);
   EXPECT_EQ(rows[0], "by_text,a.id,integer,2100000001,,2147483647,97.7,emergency,2100000001,");
   EXPECT_EQ(rows[1], "by_trigger,b.id,integer,2000000001,,2147483647,93.1,emergency,2000000001,");
   EXPECT_EQ(rows[2], "by_domain,c.id,counted,601,,999,60.0,warning,601,");
+  EXPECT_EQ(rows[3], "by_function,d.id,integer,1100000001,,2147483647,51.2,warning,1100000001,");
   EXPECT_TRUE(
-      Has(rows[3], "by_application,,,2100000001,,9223372036854775807,0.0,unknown,,it feeds no known column"));
+      Has(rows[4], "by_application,,,2100000001,,9223372036854775807,0.0,unknown,,it feeds no known column"));
+}
+
+TEST_P(Audit, MeasuresANarrowReferenceByWhatItRefersTo) {
+  Run(R"(
+    CREATE TABLE accounts (id bigserial PRIMARY KEY);
+    SELECT setval('accounts_id_seq', 2100000000);
+    CREATE TABLE profiles (id bigint PRIMARY KEY REFERENCES accounts);
+    CREATE TABLE pictures (profile int REFERENCES profiles);
+    CREATE TABLE orders (id bigint PRIMARY KEY);  -- Its keys come from elsewhere.
+    INSERT INTO orders VALUES (2000000000);
+    CREATE TABLE lines (order_id int REFERENCES orders);)");
+  const Words rows = Rows();
+  ASSERT_EQ(rows.size(), 3U);
+  EXPECT_TRUE(
+      Has(rows[0], "accounts_id_seq,pictures.profile,integer,2100000001,,2147483647,97.7,emergency,"));
+  EXPECT_EQ(rows[1],
+            ",lines.order_id,integer,,2000000000,2147483647,93.1,emergency,,narrower than orders.id");
 }
 
 TEST_P(Audit, WhatItCannotReadIsNeverOk) {

@@ -84,7 +84,7 @@ TEST_P(Extension, EachRefusalHasItsSqlStateAndOnlyGrantedRolesDraw) {
   deployment.Do({"sequence", "pause", "events"});
   EXPECT_TRUE(FailsWith("SELECT idlease.next('ordrs')", "42704: idlease: NOSEQ"));
   EXPECT_TRUE(FailsWith("SELECT idlease.next('uuid7')", "42804: idlease: WIDE"));
-  EXPECT_TRUE(FailsWith("SELECT idlease.next_uuid('orders')", "42804"));
+  EXPECT_TRUE(FailsWith("SELECT idlease.next_uuid('v4')", "22023"));
   EXPECT_TRUE(
       FailsWith("SELECT idlease.next('tiny') FROM generate_series(1, 3)", "2200H: idlease: EXHAUSTED"));
   EXPECT_TRUE(
@@ -198,7 +198,7 @@ TEST_P(Extension, TheGuideMovesANearlyFullSerialAndWidensItUnderLiveInserts) {
   };
   const auto shell = [&](const std::string& page, const std::string& name) {
     const Replacements commands{{"idlease sequence", Join(deployment.Cli({"--yes", "sequence"}), " ")},
-                                {"psql ", Join(database->Client("psql"), " ") + " -X "},
+                                {"psql ", Join(database->Client("psql"), " ") + " "},
                                 {"/usr/share/doc/idlease", SourcePath("scripts")},
                                 {" shop", " postgres"}};
     return MustExecute({"env", "-C", deployment.home.path(), "bash", "-ec", Snippet(page, name, commands)});

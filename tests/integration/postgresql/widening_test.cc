@@ -149,6 +149,28 @@ TEST_P(Widening, ARunThatIsCutShortIsFinishedByItselfOrByANewOne) {
       "2147483647\n2147483648\n");
 }
 
+TEST_P(Widening, GoesOnAfterADumpAndRestoreHasRenumberedTheColumns) {
+  Load(R"(
+    CREATE TABLE users (legacy text, id :serial PRIMARY KEY);
+    CREATE TABLE messages (legacy text, sender :int REFERENCES users, recipient :int REFERENCES users);
+    ALTER TABLE users DROP legacy;
+    ALTER TABLE messages DROP legacy;
+    CREATE INDEX by_sender ON messages (sender);
+    CREATE INDEX by_recipient ON messages (recipient);
+    INSERT INTO users SELECT FROM generate_series(1, 1000);
+    INSERT INTO messages SELECT id, 1001 - id FROM users;)");
+  const std::string migration = Migration("users.id");
+  EXPECT_TRUE(Exits(Try(migration.substr(0, migration.find("\\echo '5."))), 0));
+  const std::string dump = MustExecute(database->Client("pg_dump", "narrow"));
+  Run("DROP DATABASE narrow; CREATE DATABASE narrow");
+  EXPECT_TRUE(Exits(Try(migration), 3, "for another database"));
+  EXPECT_TRUE(Exits(Try(dump), 0));
+  EXPECT_TRUE(Exits(Try("ALTER SEQUENCE users_id_seq MAXVALUE 5000"), 0));
+  database->Run("ALTER SEQUENCE users_id_seq MAXVALUE 5000", "wide");
+  EXPECT_TRUE(Exits(Try(Migration("users.id")), 0, "keeps its own MAXVALUE of 5000"));
+  ExpectAsIfAlwaysWide();
+}
+
 TEST_P(Widening, ALongTransactionHoldsUpNoWriterAndAKilledIndexBuildIsRedone) {
   Load(plain.sql);
   const TemporaryDirectory home;
@@ -211,6 +233,17 @@ TEST_P(Widening, NamesWhatItCannotCarryBeforeAnythingChanges) {
            {"ALTER TABLE orders ADD CONSTRAINT apart EXCLUDE (id WITH =)", "exclusion"},
            {"CREATE DOMAIN order_id AS int; CREATE TABLE lines (o order_id REFERENCES orders)",
             "only smallint and integer"},
+           {with_trigger("EXECUTE $$INSERT INTO history SELECT ($1).*$$ USING NEW;"), "relies on the order"},
+           {with_trigger("INSERT INTO history SELECT * FROM new_rows;"), "relies on the order"},
+           {"CREATE FUNCTION one() RETURNS SETOF orders LANGUAGE sql AS 'SELECT id, total FROM orders'",
+            "relies on the order"},
+           {"CREATE FUNCTION one() RETURNS TABLE (id bigint, total bigint) LANGUAGE sql AS 'SELECT * FROM "
+            "orders'",
+            "relies on the order"},
+           {"CREATE PROCEDURE add() LANGUAGE sql AS 'INSERT INTO public.orders VALUES (7, 8)'",
+            "relies on the order"},
+           {"CREATE FUNCTION note(int) RETURNS int RETURN 1;" + with_trigger("PERFORM note(NEW.id);"),
+            "which takes no bigint"},
            {"CREATE TABLE archive (whole orders)", "holds whole rows"},
            {"CREATE PUBLICATION everything FOR ALL TABLES", "publication everything"},
            {with_trigger("INSERT INTO history SELECT NEW.*;"), "relies on the order"},

@@ -3,6 +3,7 @@ CREATE TABLE accounts (id :int GENERATED ALWAYS AS IDENTITY (START 100 INCREMENT
 CREATE TABLE logins (account :int REFERENCES accounts ON UPDATE CASCADE ON DELETE SET NULL, at int);
 COMMENT ON SEQUENCE accounts_id_seq IS 'It''s counted';
 GRANT USAGE ON SEQUENCE accounts_id_seq TO clerk;
+ALTER DEFAULT PRIVILEGES GRANT UPDATE ON SEQUENCES TO clerk, PUBLIC;
 INSERT INTO accounts (name) SELECT n FROM generate_series(1, 5000) n;
 INSERT INTO logins SELECT nullif(id, 103), 1 FROM accounts;
 -- writer
