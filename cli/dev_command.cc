@@ -111,10 +111,11 @@ Result<void> CheckOpen(ApiClient& api) {
   return Failure{passes ? ErrorCode::kUnavailable : ErrorCode::kFrozen, stop->message};
 }
 
-Result<void> CheckAgentReady(const Path& directory) try {
+// `command` is PING for an agent that only has to be listening, and ID.READY for one that has to be serving.
+Result<void> CheckAgent(const Path& directory, std::string_view command) try {
   client::Link link;
   link.Open(directory);
-  link.Send({"ID.READY"});
+  link.Send({command});
   link.Receive(client::ReadClock() + 1s);
   return {};
 } catch (const Error& error) {
@@ -153,7 +154,7 @@ class DevCluster {
     if (const std::optional<std::string> file = call.options().Find("agent-config"))
       options.append_range(std::array<std::string, 2>{"--config", *file});
     agent_.emplace(TRY(Start(agent, options)));
-    if (open) TRY(Await([&] { return CheckAgentReady(directory_); }));
+    TRY(Await([&] { return CheckAgent(directory_, open ? "ID.READY" : "PING"); }));
     if (!stopping_) TRY(Announce(call));
     while (!stopping_) TRY(Watch(kDirectoryPoll));
     return {};

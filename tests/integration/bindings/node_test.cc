@@ -27,11 +27,12 @@ class Node : public testing::Test {
 };
 
 TEST_F(Node, TheExampleRunsAndEsmAndCommonJsGetOneModule) {
-  const std::string printed = MustExecute(Script(Snippet("docs/node.md", "ids.mjs")));
+  const Replacements patient{{"\")", "\", { timeout: 60_000 })"}};  // This machine may be busy.
+  const std::string printed = MustExecute(Script(Snippet("docs/node.md", "ids.mjs", patient)));
   EXPECT_TRUE(printed.starts_with("1\n[ 2, 3, 4 ]\n") && printed.ends_with("NOSEQ\n")) << printed;
   EXPECT_EQ(MustExecute(Script(R"(
     const { Sequence } = require("idlease");
-    import("idlease").then((esm) => console.log(esm.Sequence === Sequence, typeof new Sequence("orders").next()));)",
+    import("idlease").then((esm) => console.log(esm.Sequence === Sequence, typeof new Sequence("orders", { timeout: 60_000 }).next()));)",
                                "script.cjs")),
             "true number\n");
 }
@@ -41,7 +42,7 @@ TEST_F(Node, NextRefusesByTheMaximumAndSoNeverRounds) {
     import { createInterface } from "node:readline";
     import { Sequence } from "idlease";
     for await (const name of createInterface(process.stdin)) {
-      try { console.log(String(new Sequence(name).take(20_000).at(-1))); } catch (error) { console.log(error.message); }
+      try { console.log(String(new Sequence(name, { timeout: 60_000 }).take(20_000).at(-1))); } catch (error) { console.log(error.message); }
     })"));
   deployment.Do({"sequence", "create", "edge", "--start", std::to_string(kJsSafeMax - 19'999)});
   EXPECT_EQ(node.Ask("edge"), "9000000000000000");
@@ -92,7 +93,11 @@ TEST_F(Node, DrizzleInsertsIntoPostgresAndTheTypesFit) {
   package.LinkNodeModules({"drizzle-orm", "pg", "@types"});
   const std::string url =
       "postgresql://postgres@localhost:5432/postgres?host=" + database.socket_dir().string();
-  MustExecute(Script(Snippet("docs/node.md", "drizzle.mts", {{"postgresql:///shop", url}}), "drizzle.mts"));
+  MustExecute(Script(Snippet("docs/node.md", "drizzle.mts",
+                             {{"postgresql:///shop", url},
+                              {"orders\");", "orders\", { timeout: 60_000 });"},
+                              {"links\");", "links\", { timeout: 60_000 });"}}),
+                     "drizzle.mts"));
   EXPECT_EQ(database.Run("SELECT id, length(code), customer FROM orders ORDER BY id"),
             "1,7,first\n2,7,second\n");
 

@@ -160,7 +160,7 @@ TEST_P(Widening, GoesOnAfterADumpAndRestoreHasRenumberedTheColumns) {
     INSERT INTO users SELECT FROM generate_series(1, 1000);
     INSERT INTO messages SELECT id, 1001 - id FROM users;)");
   const std::string migration = Migration("users.id");
-  EXPECT_TRUE(Exits(Try(migration.substr(0, migration.find("\\echo '5."))), 0));
+  EXPECT_TRUE(Exits(Try(migration.substr(0, migration.find("\\echo '5.")) + "\\endif"), 0));
   const std::string dump = MustExecute(database->Client("pg_dump", "narrow"));
   Run("DROP DATABASE narrow; CREATE DATABASE narrow");
   EXPECT_TRUE(Exits(Try(migration), 3, "for another database"));
