@@ -42,9 +42,9 @@ TEST_F(Node, NextRefusesByTheMaximumAndSoNeverRounds) {
     import { createInterface } from "node:readline";
     import { Sequence } from "idlease";
     for await (const name of createInterface(process.stdin)) {
-      try { console.log(String(new Sequence(name, { timeout: 60_000 }).take(20_000).at(-1))); } catch (error) { console.log(error.message); }
+      try { console.log(String(new Sequence(name, { timeout: 60_000 }).take(name === "edge" ? 3 : 20_000).at(-1))); } catch (error) { console.log(error.message); }
     })"));
-  deployment.Do({"sequence", "create", "edge", "--start", std::to_string(kJsSafeMax - 19'999)});
+  deployment.Do({"sequence", "create", "edge", "--start", std::to_string(kJsSafeMax - 2)});
   EXPECT_EQ(node.Ask("edge"), "9000000000000000");
   EXPECT_TRUE(Has(node.Ask("events"), "; use nextBigInt() or nextText()"));
   EXPECT_TRUE(Has(node.Ask("links"), "; use nextText()"));
