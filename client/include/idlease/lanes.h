@@ -72,9 +72,10 @@ struct Lanes {
     return static_cast<std::size_t>(thread * 0x9E3779B97F4A7C15 >> (64 - kIndexBits));
   }
 
-  bool IsRecalled(const Lane& lane) const {
+  bool IsRecalled(const Lane& lane) const { return RecallDifference(lane) != 0; }
+  std::uint64_t RecallDifference(const Lane& lane) const {
     const std::uint64_t word = recall.Load();  // First, since passes are withdrawn before it is mapped anew.
-    return word != lane.pass.Load();
+    return word ^ lane.pass.Load();
   }
 
   // Fails unless this thread owns its home lane, and has a good ID there that does not carry the time.
@@ -83,9 +84,9 @@ struct Lanes {
     Lane* address = &lanes[home];
     __asm__("" : "+r"(address));  // Or else GCC works it out again for each field.
     Lane& lane = *address;
-    if (!IDLEASE_LIKELY(owners[home].Load() == ThisThread())) return false;
+    // One branch serves for both tests, since a caller's loop is bound by its branches.
+    if (!IDLEASE_LIKELY(((owners[home].Load() ^ ThisThread()) | RecallDifference(lane)) == 0)) return false;
     const std::uint64_t next = lane.next.Load();
-    if (!IDLEASE_LIKELY(!IsRecalled(lane))) return false;
     if (IDLEASE_LIKELY(next < lane.consecutive_end.Load())) {
       lane.next.Store(next + 1);
     } else {
