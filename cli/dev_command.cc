@@ -53,7 +53,7 @@ Result<Path> ChooseDirectory(const Options& options) {
                                                                      : Path();
   if (chosen.empty()) return Fail(ErrorCode::kInvalid, "give --dir, the directory to keep its state in");
   std::error_code ignored;
-  const Path directory = (std::filesystem::absolute(chosen, ignored) / "").lexically_normal().parent_path();
+  Path directory = (std::filesystem::absolute(chosen, ignored) / "").lexically_normal().parent_path();
   if (constexpr std::size_t kMost = sizeof(sockaddr_un::sun_path) - kRoomForSocketName;
       directory.native().size() > kMost) {
     return Fail(ErrorCode::kInvalid,
@@ -87,7 +87,7 @@ Result<std::uint16_t> ChoosePort(const Options& options) {
 
 Result<Path> FindProgram(std::string_view name) {
   std::error_code ignored;
-  const Path program = std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename(name);
+  Path program = std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename(name);
   if (Exists(program)) return program;
   return Fail(ErrorCode::kRefused, "there is no {}; install the package {}", program.string(), name);
 }

@@ -9,11 +9,8 @@ from django.conf import settings
 from django.db import connection, models
 
 ROWS = 10_000
-settings.configure(
-    DATABASES={
-        "default": {"ENGINE": "django.db.backends.postgresql", "NAME": "postgres", "USER": "postgres", "HOST": sys.argv[1]}
-    }
-)
+DATABASE = {"ENGINE": "django.db.backends.postgresql", "NAME": "postgres", "USER": "postgres", "HOST": sys.argv[1]}
+settings.configure(DATABASES={"default": DATABASE})
 django.setup()
 
 

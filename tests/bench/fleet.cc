@@ -144,14 +144,13 @@ void MeasureFleet(Report& report) {
   deployment.Do({"sequence", "create", "orders"});
   deployment.Do({"sequence", "create", "photos", "--kind", "snowflake", "--layout", "instagram"});
   StartLog(LogFormat::kText);
-  report.BeginComparisons("The fleet, with three ZooKeeper servers and two allocators");
+  report.BeginGroup("The fleet, with three ZooKeeper servers and two allocators");
   {
     Leasers leasers(deployment);
     report.Compare(
         "Leases of one sequence", [&] { return leasers.Run(); }, {PlainLoop(*deployment.zookeeper)}, 9);
   }
 
-  report.BeginFigures("With many agents:");
   {
     Crowd crowd(deployment, test::AccessTo(deployment), 1'000, {"orders", "photos"}, 0s);
     const Seconds took = Time([&] { crowd.AwaitReady(); });

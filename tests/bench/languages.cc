@@ -69,7 +69,7 @@ void MeasureJava(const Rig& rig, Report& report) {
 void MeasureLanguages(Report& report) {
   const Rig rig;
   rig.UseBothCores();
-  report.BeginComparisons("The language packages, refills included");
+  report.BeginGroup("The language packages, refills included");
   MeasurePython(rig, report);
   MeasureNode(rig, report);
   MeasureJava(rig, report);

@@ -28,9 +28,8 @@ struct Quantiles {
   }
 
   double Tail() const { return Median(at.at(0.999)); }
-  void Print(std::string_view name, std::string_view target = "") const {
-    fmt::print("| {} | {} | {} | {} | {} |\n", name, Figure(Median(at.at(0.5))), Figure(Median(at.at(0.99))),
-               WithSpread(at.at(0.999)), target);
+  std::string Text() const {
+    return fmt::format("{}, {}, {}", Figure(Median(at.at(0.5))), Figure(Median(at.at(0.99))), Figure(Tail()));
   }
 
   std::map<double, std::vector<double>> at{{0.5, {}}, {0.99, {}}, {0.999, {}}};
@@ -77,14 +76,12 @@ void MeasureLatency(Report& report) {
     }
   }
 
-  fmt::print(
-      "\n## Latency at 50,000 requests a second, in µs\n\n| | Median | p99 | p99.9 (middle half) | Target "
-      "|\n|---|--:|--:|--:|--:|\n");
+  report.BeginGroup("Latency at 50,000 requests a second: median, p99 and p99.9, in µs");
   for (const bool eventful : {false, true}) {
-    ours[eventful].Print(eventful ? "idlease, with scrapes and a ZooKeeper failover too"
-                                  : "idlease, through block changes and renewals",
-                         "Redis's" + report.Judge(ours[eventful].Tail() <= theirs[eventful].Tail()));
-    theirs[eventful].Print(eventful ? "Redis, beside the same failover" : "Redis");
+    fmt::print("| {} | {} | Redis | {} | | Redis's p99.9{} |\n",
+               eventful ? "With scrapes and a ZooKeeper failover too" : "Through block changes and renewals",
+               ours[eventful].Text(), theirs[eventful].Text(),
+               report.Judge(ours[eventful].Tail() <= theirs[eventful].Tail()));
   }
 }
 

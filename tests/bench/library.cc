@@ -73,7 +73,7 @@ void MeasureLibrary(Report& report) {
   std::atomic<std::int64_t> shared = 0;
   const auto fetch_add = [&](test::IdSet& ids) { return Draw([&] { return shared.fetch_add(1); }, ids); };
 
-  report.BeginComparisons("In process, refills included");
+  report.BeginGroup("In process, refills included");
   report.Compare("`Cursor::Next`, 1 thread", OnThreads(1, cursor),
                  {{"An uncontended `fetch_add`", OnThreads(1, fetch_add), 2}});
   report.Compare(

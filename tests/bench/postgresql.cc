@@ -58,7 +58,7 @@ void MeasurePostgres(Report& report) {
     CREATE TABLE theirs (id bigserial PRIMARY KEY, n int);)");
   test::Dialogue session(database.Psql());
 
-  report.BeginComparisons("The PostgreSQL extension");
+  report.BeginGroup("The PostgreSQL extension");
   const Contender cached{"`nextval`, `CACHE 1000`", Calling(session, "nextval('cached')")};
   report.Compare("`idlease.next`, range, net of the loop", Calling(session, "idlease.next('orders')"),
                  {{cached.name, cached.run, 2}, {"`nextval`", Calling(session, "nextval('plain')"), 5}});

@@ -69,12 +69,13 @@ std::string Figure(double value) {
   return digits;
 }
 
-void Report::BeginComparisons(std::string_view title) {
+Report::Report() {
   fmt::print(
-      "\n## {}\n\n| Work | idlease, a second | Peer | The peer, a second | Ratio (middle half) | Target "
-      "|\n|---|--:|---|--:|--:|--:|\n",
-      title);
+      "| Work | idlease | Compared with | That one | Ratio (middle half) | Target "
+      "|\n|---|--:|---|--:|--:|--:|\n");
 }
+
+void Report::BeginGroup(std::string_view title) { fmt::print("| **{}** | | | | | |\n", title); }
 
 double Report::Compare(std::string_view work, const std::function<Round()>& ours,
                        const std::vector<Contender>& peers, int rounds) {
@@ -100,17 +101,14 @@ double Report::Compare(std::string_view work, const std::function<Round()>& ours
   return Median(our_rates);
 }
 
-void Report::BeginFigures(std::string_view title) {
-  fmt::print("\n{}\n\n| | Measured | Target |\n|---|--:|--:|\n", title);
-}
-
 void Report::AtLeast(std::string_view what, double value, double target, std::string_view unit) {
-  fmt::print("| {} | {} {} | {}{} |\n", what, Figure(value), unit, Figure(target), Judge(value >= target));
+  fmt::print("| {} | {} {} | | | | {}{} |\n", what, Figure(value), unit, Figure(target),
+             Judge(value >= target));
 }
 
 void Report::AtMost(std::string_view what, double value, std::optional<double> target,
                     std::string_view unit) {
-  fmt::print("| {} | {} {} | {} |\n", what, Figure(value), unit,
+  fmt::print("| {} | {} {} | | | | {} |\n", what, Figure(value), unit,
              target ? "under " + Figure(*target) + Judge(value <= *target) : "");
 }
 

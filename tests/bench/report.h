@@ -1,4 +1,4 @@
-// Measuring side by side, and printing the tables of docs/performance.md.
+// Measuring side by side, and printing the look-up table of docs/performance.md.
 #pragma once
 
 #include <sys/types.h>
@@ -49,12 +49,13 @@ struct Contender {
 
 class Report {
  public:
-  void BeginComparisons(std::string_view title);
+  Report();
+
+  void BeginGroup(std::string_view title);
   // All take turns, so that whatever disturbs one round disturbs each. Returns idlease's median.
   double Compare(std::string_view work, const std::function<Round()>& ours,
                  const std::vector<Contender>& peers, int rounds = kRounds);
 
-  void BeginFigures(std::string_view title);
   void AtLeast(std::string_view what, double value, double target, std::string_view unit);
   void AtMost(std::string_view what, double value, std::optional<double> target, std::string_view unit);
 

@@ -25,7 +25,7 @@ void Type(const test::Deployment& deployment, std::string_view command) {
 }
 
 void MeasureFootprint(Rig& rig, Report& report) {
-  report.BeginFigures("## Footprint");
+  report.BeginGroup("Footprint");
   const Peer redis(Peer::Kind::kRedis);
   rig.deployment.Next("orders");
   rig.deployment.Next("events");
@@ -192,11 +192,10 @@ void MeasureScale(Report& report) {
          rig.Doing({{RespRequest({"INCR", "orders"})}, Expect::kNumbers, sequences})().per_second);
     Pin(getpid(), std::nullopt);
   }
-  fmt::print(
-      "\n## Size\n\n| | 1,000 sequences, 100,000 leases | 10,000 sequences, a million leases | Target "
-      "|\n|---|--:|--:|--:|\n");
+  report.BeginGroup("With 10,000 sequences and a million leases");
   for (const Row& row : rows) {
-    fmt::print("| {} | {} | {} | {} |\n", row.name, Figure(row.values[0]), Figure(row.values[1]),
+    fmt::print("| {} | {} | A tenth of the size | {} | | {} |\n", row.name, Figure(row.values[1]),
+               Figure(row.values[0]),
                row.most ? "under " + Figure(*row.most) + report.Judge(row.values[1] <= *row.most) : "");
   }
 }

@@ -34,7 +34,7 @@ void MeasureServing(Report& report) {
     return Work{{RespRequest(command)}, expect, connections, pipeline};
   };
   const Words incr{"INCR", "orders"};
-  report.BeginComparisons("Numbers over the sockets");
+  report.BeginGroup("Numbers over the sockets");
   for (const int connections : {1, 50}) {
     const Work one = work(incr, connections);
     report.Compare("`INCR`, " + Count(static_cast<std::size_t>(connections), "connection"), rig.Doing(one),

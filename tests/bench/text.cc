@@ -78,7 +78,7 @@ void MeasureText(Report& report) {
   const auto lists = [&](const std::string& name) {
     return rig.Doing({{RespRequest({"LPOP", name, "1000"})}, Expect::kTexts, 8});
   };
-  report.BeginComparisons("Text IDs, in lists of 1,000 over the socket");
+  report.BeginGroup("Text IDs, in lists of 1,000 over the socket");
   const double codes = report.Compare("7-character codes, filtered", lists("links"),
                                       {InNode("npm's `nanoid()`, in process", "nanoid", "nanoid", 2)});
   const double uuids =
@@ -87,7 +87,6 @@ void MeasureText(Report& report) {
   for (const std::string kind : {"uuid4", "ulid", "ksuid", "nanoid", "objectid"})
     report.Compare("`" + kind + "`", lists(kind), {});
 
-  report.BeginFigures("With no peer:");
   report.AtLeast("Codes, as above", codes, 22e6, "a second");
   report.AtLeast("`uuid7`, as above", uuids, 17e6, "a second");
   MeasureCommand(rig, report);

@@ -2,6 +2,7 @@ from typing import Any
 
 from typing_extensions import Self
 
+
 class Cursor:
     """Gives one sequence's IDs, as numbers or as text, over a connection of its own."""
 
