@@ -142,8 +142,10 @@ void ProvisionAgain(ScenarioContext& context) {
   above["start"] = "1000000";
   above["max"] = "int64";
   context.checker.Expect(kRange, *ParseSettings(above));
-  if (!world.Create(kRange, above) || !world.Draw(0, kRange))
-    context.checker.Report("a --start above all did not serve");
+  // A cut from the store can outlast the faults, so an allocator may only now be opening.
+  const bool is_created =
+      world.Create(kRange, above) || (world.AwaitServing() && world.Create(kRange, above));
+  if (!is_created || !world.Draw(0, kRange)) context.checker.Report("a --start above all did not serve");
 }
 
 void ReplaceFromABackup(ScenarioContext& context) {

@@ -17,7 +17,7 @@ known=$(cat "$source_dir/docs/reference.md")
 cd "$source_dir"
 while read -r option; do
   [[ $known == *"$option"[\ \`]* ]] || { echo "no program has $option" && exit 1; }
-done < <(grep -oh '`--[a-z-]*' README.md docs/*.md | tr -d '`' | grep -vx -- '--fail-with-body\|--cluster\|--shortener\|--asan\|--tsan\|--'
+done < <(grep -oh '`--[a-z-]*' README.md docs/*.md | tr -d '`' | grep -vx -- '--fail-with-body\|--cluster\|--shortener\|--asan\|--enable-native-access\|--tsan\|--'
   sed -n 's/^\(# \)\?\([a-z-]*\) = .*/--\2/p' conf/*.conf)
 
 set +u
