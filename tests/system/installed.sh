@@ -26,9 +26,20 @@ run agent ExecReload
 wait $old
 [[ $(as application idlease next orders) == 1000001 ]]
 
+adduser --quiet postgres idlease
+pg_ctlcluster 15 main start
+[[ $(as postgres psql -XqAt -c 'CREATE EXTENSION idlease' -c "SELECT idlease.next('orders')") == 1000002 ]]
+[[ $(as postgres psql -XqAt -c 'CREATE TABLE t (id serial)' -f /usr/share/doc/idlease/audit-postgres.sql) == *"|ok|"* ]]
+as postgres psql -XqAt -v key=t.id -f /usr/share/doc/idlease/widen-postgres.sql | as postgres psql -Xq
+pg_ctlcluster 15 main stop
+
+as application idlease dev --dir /tmp/dev orders &
+as application idlease wait --socket-dir /tmp/dev
+[[ $(as application idlease next orders --socket-dir /tmp/dev) == 1 ]]
+
 ls /usr/share/man/man1/idlease.1.gz /usr/share/man/man8/idlease-{agent,allocator}.8.gz /usr/include/idlease/client.h \
   /usr/share/bash-completion/completions/idlease /usr/share/doc/idlease/docs/deploying.md
-packages=(idlease-agent idlease-allocator libidlease-dev libidlease1 idlease)
+packages=(postgresql-15-idlease idlease-agent idlease-allocator libidlease-dev libidlease1 idlease)
 [[ $(dpkg --listfiles "${packages[@]}" | cut -d / -f 2 | sort -u | xargs) == "etc lib usr" ]]
 [[ $(ldconfig --print-cache) == *libidlease.so.1* ]]
 dpkg --purge "${packages[@]}"
